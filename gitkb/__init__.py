@@ -1,0 +1,1 @@
+"""The memory, work board and review gate of a team, kept in its git repository."""
