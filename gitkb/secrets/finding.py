@@ -1,0 +1,22 @@
+"""What a scan reports."""
+
+from typing import NamedTuple
+
+CRITICAL = "critical"
+HIGH = "high"
+MEDIUM = "medium"
+
+
+class Secret(NamedTuple):
+    """A secret whose value is `text[start:end]`. High and critical ones are near-certain."""
+
+    rule: str
+    label: str
+    severity: str
+    start: int
+    end: int
+    line: int
+
+
+# A Secret that does not know its line yet: rule, label, severity, start, end.
+Hit = tuple[str, str, str, int, int]

@@ -1,0 +1,30 @@
+"""Show that a secret was there without showing the secret."""
+
+from .scan import find
+from .shapes import PREFIXED_SHAPES
+
+_STARS = "****"
+# A short password that merely begins like a token must not give its beginning away.
+_MIN_HIDDEN = 16
+
+
+def masked(value: str) -> str:
+    """Return the value's well-known prefix, if it has one, and a fixed number of stars."""
+    prefixes = (
+        marker
+        for shape in PREFIXED_SHAPES
+        for marker in shape.markers
+        if value.startswith(marker) and len(value) - len(marker) >= _MIN_HIDDEN
+    )
+    return max(prefixes, key=len, default="") + _STARS
+
+
+def mask(text: str) -> str:
+    """Return the text with every secret in it masked, whatever its severity."""
+    pieces = []
+    position = 0
+    for secret in find(text):
+        pieces += [text[position : secret.start], masked(text[secret.start : secret.end])]
+        position = secret.end
+    pieces.append(text[position:])
+    return "".join(pieces)
