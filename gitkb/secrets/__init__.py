@@ -1,7 +1,8 @@
 """Find secrets in text and mask them.
 
-`screening` cheaply picks the patterns that could match; `providers`, `private_keys`, `urls` and
-`assignments` judge their matches; `scan` joins the results.
+`screening` cheaply picks the detectors worth running; `providers`, `private_keys`, `urls` and
+`assignments` are the detectors; `scan` joins their results.
+To add a provider, add a row to `shapes`.
 """
 
 from .finding import Secret

@@ -17,6 +17,11 @@ def matches(pattern: str, data: bytes) -> Iterator[Match]:
     return found
 
 
+def search(pattern: str, data: bytes, position: int) -> Match | None:
+    found: Match | None = _compiled(pattern).search(data, position)
+    return found
+
+
 def compile_set(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:
     """Return a function that tells, in one pass, the indexes of the patterns that match."""
     import re2

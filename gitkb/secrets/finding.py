@@ -6,6 +6,9 @@ CRITICAL = "critical"
 HIGH = "high"
 MEDIUM = "medium"
 
+# Every secret stands in a run of at least this many characters without a space.
+MIN_LENGTH = 12
+
 
 class Secret(NamedTuple):
     """A secret whose value is `text[start:end]`. High and critical ones are near-certain."""

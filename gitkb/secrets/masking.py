@@ -1,7 +1,6 @@
 """Show that a secret was there without showing the secret."""
 
 from .scan import find
-from .shapes import PREFIXED_SHAPES
 
 _STARS = "****"
 # A short password that merely begins like a token must not give its beginning away.
@@ -10,6 +9,8 @@ _MIN_HIDDEN = 16
 
 def masked(value: str) -> str:
     """Return the value's well-known prefix, if it has one, and a fixed number of stars."""
+    from .shapes import PREFIXED_SHAPES
+
     prefixes = (
         marker
         for shape in PREFIXED_SHAPES

@@ -18,13 +18,16 @@ _SECRET_KEY_KINDS = _words(
     "access account admin api app auth client encryption hmac jwt master private secret service"
     " session signing subscription"
 )
-_HARMLESS_KEY_KINDS = _words("cache foreign gpg host object partition pgp primary row sort ssh")
-# Anywhere in a name, these say the value is public, short-lived or made up.
-_HARMLESS_WORDS = _words(
-    "anon cancel cancellation checksum continuation csrf cursor digest dummy encrypted example"
-    " fake fingerprint hash hashed idempotency mock next page pagination pub public publishable"
-    " sample site sync verification xsrf"
+_HARMLESS_KEY_KINDS = _words(
+    "anon cache foreign gpg hash host idempotency object partition pgp primary pub row site"
+    " sort ssh"
 )
+_HARMLESS_TOKEN_KINDS = _words(
+    "cancel cancellation change continuation csrf cursor idempotency key next page pagination"
+    " request starting sync verification xsrf"
+)
+# Anywhere in a name, these say the value is public, protected or made up.
+_HARMLESS_WORDS = _words("dummy encrypted example fake hashed mock public publishable sample")
 # These may follow the word that matters: SECRET_KEY_BASE, API_TOKEN_PROD.
 _QUALIFIERS = _words("b base bytes dev hex live new old prod production staging str string v value")
 
@@ -37,6 +40,8 @@ def ceiling(name: str) -> str | None:
     if not words or not _HARMLESS_WORDS.isdisjoint(words):
         return None
     *modifiers, noun = words
+    if noun == "token" and modifiers and modifiers[-1] in _HARMLESS_TOKEN_KINDS:
+        return None
     most = MEDIUM if "test" in modifiers else HIGH
     if noun.endswith(_SECRET_ENDINGS) or noun in _SECRET_WORDS:
         return most

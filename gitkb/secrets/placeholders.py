@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .randomness import reads_as_words
+from .randomness import looks_random, reads_as_words
 
 # Long enough not to turn up in a random token by chance.
 _TELLING_WORDS = (
@@ -54,7 +54,7 @@ def is_placeholder(value: bytes) -> bool:
 
 def is_template(value: bytes) -> bool:
     """Whether this is a variable to be filled in later, or a value that was cut or masked."""
-    if b"..." in value or b"***" in value:
+    if b"..." in value or b"****" in value or value.endswith(b"***"):
         return True
     if value.startswith(b"$") and _is_variable(value[1:]) and _has_one_case(value):
         return True
@@ -68,7 +68,7 @@ def is_template(value: bytes) -> bool:
 
 
 def _is_variable(text: bytes) -> bool:
-    return text.translate(None, _VARIABLE_PUNCTUATION).isalnum()
+    return text.translate(None, _VARIABLE_PUNCTUATION).isalnum() and not looks_random(text)
 
 
 def _is_plain(text: bytes, brackets: bytes) -> bool:

@@ -16,7 +16,8 @@ _LAST_LINE = r"[A-Za-z0-9+/=]{1,80}"
 _TITLE = r"(?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)?"
 _HEADER = rf"(?:-{{4,5}} ?BEGIN {_TITLE} ?-{{4,5}}|Private-Lines: [0-9]+\s)"
 _FOOTER = rf"-{{4,5}} ?END {_TITLE} ?-{{4,5}}"
-_ENDING = rf"(?:{_BREAK}+{_LAST_LINE}){{0,2}}{_BREAK}*{_FOOTER}"
+# With no footer, only its padding tells a short last line from the text after the key.
+_ENDING = rf"(?:{_BREAK}+{_LAST_LINE}){{0,2}}{_BREAK}*{_FOOTER}|{_BREAK}+{_LAST_LINE}="
 
 SCREEN = "PRIVATE KEY|Private-Lines:"
 _PATTERN = rf"{_HEADER}{_BREAK}*(?:{_FIELD})*({_LINE}(?:{_BREAK}+{_LINE})*)(?:{_ENDING})?"
@@ -40,6 +41,8 @@ def detect(data: bytes) -> Iterator[Hit]:
 
 
 def _is_filler(material: bytes) -> bool:
+    if b"EXAMPLE" in material:
+        return True
     # Real keys have stretches of padding, so one generated-looking piece is enough.
     pieces = (material[index : index + 48] for index in range(0, len(material) - 47, 48))
     return all(is_placeholder(piece) for piece in pieces)

@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 
 from . import engine
-from .finding import Hit
+from .finding import MEDIUM, Hit
 from .placeholders import is_placeholder
 from .shapes import Shape
+
+# A presigned URL carries its key's id by design.
+_PRESIGNED_URL_FIELDS = (b"X-Amz-Credential=", b"?AWSAccessKeyId=")
 
 
 def detect(shape: Shape, data: bytes) -> Iterator[Hit]:
     for match in engine.matches(shape.pattern, data):
         start, end = match.span(1)
-        if starts_word(data, start) and _ends_word(data, end) and not is_placeholder(match[2]):
-            yield shape.rule, shape.label, shape.severity, start, end
+        has_lead_in = start > match.span()[0]
+        stands_alone = (has_lead_in or starts_word(data, start)) and _ends_word(data, end)
+        if stands_alone and not is_placeholder(match[2]):
+            is_public = data.endswith(_PRESIGNED_URL_FIELDS, 0, start)
+            yield shape.rule, shape.label, MEDIUM if is_public else shape.severity, start, end
 
 
 def starts_word(data: bytes, index: int) -> bool:

@@ -16,6 +16,7 @@ _FOLLOWERS = (
 )
 _SEPARATORS = frozenset(b"_-./:=,() ")
 _DIGITS = frozenset(b"0123456789")
+_LONG_VALUE = 32
 _SAMPLE_LENGTH = 128
 _SCRAMBLE_WINDOW = 11
 _SCRAMBLE_PAIRS = 6
@@ -26,7 +27,10 @@ _WORDLIKE, _SEPARATED, _NUMERIC, _ODD = "w", " ", "0", "!"
 def looks_random(value: bytes) -> bool:
     """Whether value is more likely generated than written."""
     pairs = _pairs(value)
-    return _is_scrambled(pairs) and pairs.count(_ODD) > max(3, 0.85 * pairs.count(_WORDLIKE))
+    # A short name is easily odd by accident, so it has to be odder.
+    odd_per_wordlike = 0.8 if len(value) >= _LONG_VALUE else 1.7
+    least_odd = max(3, odd_per_wordlike * pairs.count(_WORDLIKE))
+    return pairs.count(_ODD) > least_odd and _is_scrambled(pairs)
 
 
 def has_random_part(word: bytes) -> bool:

@@ -1,11 +1,13 @@
-"""Run the detectors over a text and turn their hits into an ordered list of secrets."""
+"""Turn a text into an ordered list of the secrets in it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
-from . import assignments, private_keys, providers, screening, urls
-from .finding import CRITICAL, HIGH, MEDIUM, Hit, Secret
-from .paths import FileKind
+from .finding import CRITICAL, HIGH, MEDIUM, MIN_LENGTH, Hit, Secret
 
+_SHORT_TEXT = 2000
+_PRINTABLE_TO_X = b" " * 33 + b"x" * 223
+_LONG_WORD = b"x" * MIN_LENGTH
 _SEVERITY_ORDER = (MEDIUM, HIGH, CRITICAL)
 
 
@@ -16,23 +18,18 @@ def find(text: str, path: str | None = None) -> list[Secret]:
     """
     # One byte a character, so offsets into the bytes are offsets into the text.
     data = text.encode("ascii", "replace")
-    if not screening.has_long_word(data):
+    if len(data) < _SHORT_TEXT and data.translate(_PRINTABLE_TO_X).find(_LONG_WORD) < 0:
         return []
-    hits = list(_detect(data, FileKind(path)))
+    hits = list(_detector()(data, path))
     return _numbered(_merged(hits), data) if hits else []
 
 
-def _detect(data: bytes, kind: FileKind) -> Iterator[Hit]:
-    """Yield hits from the most specific detector to the most general."""
-    suspects = screening.suspects(data, kind)
-    if suspects.private_key:
-        yield from private_keys.detect(data)
-    for shape in suspects.shapes:
-        yield from providers.detect(shape, data)
-    if suspects.url:
-        yield from urls.detect(data, kind)
-    if suspects.assignment:
-        yield from assignments.detect(data, kind)
+@cache
+def _detector() -> Callable[[bytes, str | None], Iterator[Hit]]:
+    # Imported late so that a write of plain words never loads the detectors.
+    from .detectors import detect
+
+    return detect
 
 
 def _merged(hits: list[Hit]) -> list[Hit]:

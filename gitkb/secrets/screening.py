@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from . import assignments, engine, names, private_keys, urls
+from .finding import MIN_LENGTH
 from .paths import FileKind
 from .providers import starts_word
 from .randomness import has_random_part
@@ -16,12 +17,11 @@ from .shapes import EMBEDDED_SHAPES, NAMED_SHAPES, PREFIXED_SHAPES, SHAPES, Shap
 
 BULK_BYTES = 200_000
 
-_LONG_WORD = b"x" * assignments.MIN_LENGTH
 _TOKEN_LENGTH = 20
 # How far after a keyword its value can be.
 _REACH = 160
-_PRINTABLE_TO_X = b" " * 33 + b"x" * 223
-_QUOTES_TO_SPACES = bytes.maketrans(b"\"'`", b"   ")
+_QUOTES = (b'"', b"'", b"`")
+_CODE_PUNCTUATION_TO_SPACES = bytes.maketrans(b"\"'`()[]{}<>,;:=*\\", b" " * 17)
 
 _bytes_screened = 0
 
@@ -40,9 +40,7 @@ class Suspects:
         self.assignment = assignment
 
 
-def has_long_word(data: bytes) -> bool:
-    """Every secret needs one, and most prose has none."""
-    return data.translate(_PRINTABLE_TO_X).find(_LONG_WORD) >= 0
+_NO_SUSPECTS = Suspects((), private_key=False, url=False, assignment=False)
 
 
 def suspects(data: bytes, kind: FileKind) -> Suspects:
@@ -56,7 +54,7 @@ def suspects(data: bytes, kind: FileKind) -> Suspects:
 def _by_hints(data: bytes, kind: FileKind) -> Suspects:
     shapes = _marked_shapes(data)
     lowered = data.decode().lower()
-    has_value = _has_random_word_after_keyword(data, lowered)
+    has_value = _has_random_word_after_keyword(data, lowered, kind.is_source)
     if has_value:
         shapes += [s for s in NAMED_SHAPES if any(marker in lowered for marker in s.markers)]
     return Suspects(
@@ -82,33 +80,44 @@ def _marked_shapes(data: bytes) -> list[Shape]:
 
 def _begins_token(prefix: str, words: bytes) -> bool:
     """Short prefixes are common in identifiers, so ask for a word start and a random tail."""
+    is_distinctive = len(prefix) >= 4 and prefix.isupper()
     needle = prefix.encode()
     index = words.find(needle)
     while index >= 0:
         tail = words[index : index + 100].partition(b" ")[0]
-        if starts_word(words, index) and len(tail) >= _TOKEN_LENGTH and has_random_part(tail):
+        is_long_word = len(tail) >= _TOKEN_LENGTH and starts_word(words, index)
+        if is_long_word and (is_distinctive or has_random_part(tail)):
             return True
         index = words.find(needle, index + 1)
     return False
 
 
-def _has_random_word_after_keyword(data: bytes, lowered: str) -> bool:
-    seen: set[bytes] = set()
+def _has_random_word_after_keyword(data: bytes, lowered: str, is_source: bool) -> bool:
+    words: set[bytes] = set()
     for keyword in (*names.KEYWORDS, "akia"):
         index = lowered.find(keyword)
         while index >= 0:
-            for word in data[index : index + _REACH].split():
-                if len(word) >= assignments.MIN_LENGTH and word not in seen:
-                    if has_random_part(word):
-                        return True
-                    seen.add(word)
+            words.update(data[index : index + _REACH].split())
             index = lowered.find(keyword, index + 1)
-    return False
+    values = [word for word in words if len(word) >= MIN_LENGTH]
+    if is_source:
+        values = [literal for word in values for literal in _literals(word)]
+    return any(map(has_random_part, values))
+
+
+def _literals(word: bytes) -> list[bytes]:
+    """Return the parts of a word of source code that could be values rather than syntax."""
+    quoted = [part for quote in _QUOTES for part in word.split(quote)[1:]]
+    bare = word.translate(_CODE_PUNCTUATION_TO_SPACES).split()
+    return [part for part in quoted if len(part) >= MIN_LENGTH] + [
+        part for part in bare if len(part) >= _TOKEN_LENGTH
+    ]
 
 
 def _by_combined_pass(data: bytes, kind: FileKind) -> Suspects:
-    is_source = kind.is_source
-    matched = _combined(is_source)(data) or ()
+    matched = _combined(kind.is_source)(data)
+    if not matched:
+        return _NO_SUSPECTS
     private_key, url, assignment = range(len(SHAPES), len(SHAPES) + 3)
     return Suspects(
         [SHAPES[index] for index in sorted(matched) if index < len(SHAPES)],
@@ -121,5 +130,5 @@ def _by_combined_pass(data: bytes, kind: FileKind) -> Suspects:
 @cache
 def _combined(is_source: bool) -> Callable[[bytes], list[int] | None]:
     assignment = assignments.SOURCE_PATTERN if is_source else assignments.TEXT_PATTERN
-    patterns = [shape.pattern for shape in SHAPES]
+    patterns = [shape.screen for shape in SHAPES]
     return engine.compile_set([*patterns, private_keys.SCREEN, urls.PATTERN, assignment])

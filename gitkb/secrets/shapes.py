@@ -15,19 +15,28 @@ _JOIN = "[_. -]?"
 class Shape:
     """A kind of token. `pattern` captures the value, then the generated part inside it.
 
-    One of the `markers` is in any text that matches, which spares compiling the pattern.
+    Any text that matches holds one of the `markers`, and also matches `screen`: the pattern from
+    its marker on. A pattern that opens with a run of common characters would multiply the states
+    of the combined pass.
     """
 
-    __slots__ = ("label", "markers", "pattern", "rule", "severity")
+    __slots__ = ("label", "markers", "pattern", "rule", "screen", "severity")
 
     def __init__(
-        self, rule: str, label: str, markers: list[str], pattern: str, severity: str
+        self,
+        rule: str,
+        label: str,
+        markers: list[str],
+        pattern: str,
+        severity: str,
+        screen: str | None = None,
     ) -> None:
         self.rule = rule
         self.label = label
         self.markers = markers
         self.pattern = pattern
         self.severity = severity
+        self.screen = screen or pattern
 
 
 def _any_of(markers: str) -> str:
@@ -41,7 +50,8 @@ def _prefixed(rule: str, label: str, prefixes: str, body: str, severity: str = H
 
 def _infixed(rule: str, label: str, head: str, infixes: str, body: str) -> Shape:
     """A token whose fixed part is in its middle."""
-    return Shape(rule, label, infixes.split(), f"({head}{_any_of(infixes)}({body}))", HIGH)
+    tail = f"{_any_of(infixes)}({body})"
+    return Shape(rule, label, infixes.split(), f"({head}{tail})", HIGH, screen=tail)
 
 
 def _following(rule: str, label: str, lead_ins: str, body: str, severity: str = HIGH) -> Shape:
@@ -170,6 +180,10 @@ PREFIXED_SHAPES = (
               _min("[A-Za-z0-9+/_-]", 200) + "=*", CRITICAL),
     _prefixed("age-secret-key", "age secret key", "AGE-SECRET-KEY-1", _n("[A-Z0-9]", 58),
               CRITICAL),
+    # A PEM header in base64, as kubeconfig files and Kubernetes secrets hold it.
+    _prefixed("encoded-private-key", "base64-encoded private key", "LS0tLS1CRUdJTi",
+              "B(?:QUklWQVRFIEtFWS0t|SU0EgUFJJVkFURSBLRVkt|FQyBQUklWQVRFIEtFWS0t"
+              f"|PUEVOU1NIIFBSSVZBVEUgS0VZ){_min(BASE64, 100)}=*", CRITICAL),
     # Work tools
     _prefixed("linear-api-key", "Linear API key", "lin_api_", _n(ALNUM, 40)),
     _prefixed("notion-token", "Notion token", "ntn_", _n(ALNUM, 46)),
@@ -194,14 +208,13 @@ EMBEDDED_SHAPES = (
     _following("discord-webhook", "Discord webhook",
                "discord.com/api/webhooks/ discordapp.com/api/webhooks/",
                f"{_n('[0-9]', 17, 20)}/{_n(BASE64URL, 60, 72)}"),
-    _infixed("telegram-bot-token", "Telegram bot token", "(?:bot)?[0-9]{8,10}", ":AA",
-             _n(BASE64URL, 33)),
     _infixed("terraform-token", "HCP Terraform token", _n(ALNUM, 14), ".atlasv1.",
              _n(BASE64URL, 60, 70)),
-    # PEM headers in base64, as kubeconfig files and Kubernetes secrets hold them.
-    _following("encoded-private-key", "base64-encoded private key", "LS0tLS1CRUdJTi",
-               "B(?:QUklWQVRFIEtFWS0t|SU0EgUFJJVkFURSBLRVkt|FQyBQUklWQVRFIEtFWS0t"
-               f"|PUEVOU1NIIFBSSVZBVEUgS0VZ){_min(BASE64, 100)}=*", CRITICAL),
+    Shape("telegram-bot-token", "Telegram bot token", [":AA"],
+          f"(?:bot)?([0-9]{{8,10}}:AA({_n(BASE64URL, 33)}))", HIGH,
+          screen=f":AA{_n(BASE64URL, 33)}"),
+    Shape("mailchimp-api-key", "Mailchimp API key", [f"-us{digit}" for digit in "123456789"],
+          f"(({_n(HEX, 32)})-us[1-9][0-9]?)", HIGH, screen="-us[1-9]"),
 )
 
 NAMED_SHAPES = (
@@ -214,8 +227,6 @@ NAMED_SHAPES = (
            f"(?:datadog{_JOIN}|dd[_-])(?:api|app|application){_JOIN}key",
            f"{_n(HEX, 40)}|{_n(HEX, 32)}"),
     _named("heroku-api-key", "Heroku API key", "heroku", f"heroku{_JOIN}api{_JOIN}key", UUID),
-    _named("mailchimp-api-key", "Mailchimp API key", "mailchimp",
-           f"mailchimp{_JOIN}(?:api{_JOIN})?key", _n(HEX, 32) + "-us[0-9]{1,2}"),
     _named("snyk-token", "Snyk token", "snyk", f"snyk{_JOIN}(?:api{_JOIN})?token", UUID),
     _named("twilio-auth-token", "Twilio auth token", "twilio",
            f"twilio{_JOIN}auth{_JOIN}token", _n(HEX, 32)),

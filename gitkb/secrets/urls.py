@@ -10,7 +10,7 @@ from .randomness import looks_random
 
 _MAX_USER = 128
 _MAX_PASSWORD = 256
-PATTERN = r"""://([^\s/:"'`\\]*):([^\s/"'`\\]{4,})@([\w.-]+|\[|\$|\{)"""
+PATTERN = r"""://([^\s/?:"'`\\]*):([^\s/"'`\\]{4,})@([\w.-]+|\[|\$|\{)"""
 
 _STAND_INS = (b"pass", b"pwd", b"secret", b"token", b"key", b"test", b"x-oauth-basic")
 _LEET_TO_LETTERS = bytes.maketrans(b"@4031$5", b"aaoeiss")
@@ -35,6 +35,8 @@ def detect(data: bytes, kind: FileKind) -> Iterator[Hit]:
         user, password, host = match[1], match[2], match[3].lower()
         if len(user) > _MAX_USER or len(password) > _MAX_PASSWORD or password == user:
             continue
+        if _starts_with_port(password):
+            continue
         if severity := _severity(password, host, kind):
             yield "url-credentials", "password in a URL", severity, *match.span(2)
 
@@ -52,6 +54,12 @@ def _severity(password: bytes, host: bytes, kind: FileKind) -> str | None:
     if _is_strong(plain) and b"." in host and not kind.is_illustrative:
         return HIGH
     return MEDIUM
+
+
+def _starts_with_port(password: bytes) -> bool:
+    """Whether the colon introduces a port, as in `one:5432,user@two` or `host:80?to=a@b`."""
+    rest = password.lstrip(b"0123456789")
+    return 2 <= len(password) - len(rest) <= 5 and rest.startswith((b",", b"?", b"#", b";"))
 
 
 def _without_escapes(password: bytes) -> bytes:
