@@ -1,0 +1,9 @@
+import pytest
+
+from gitkb.secrets import screening
+
+
+@pytest.fixture(autouse=True, params=["hints", "combined-pass"])
+def screen(request, monkeypatch):
+    """Run every test under both ways of screening, which must not change the findings."""
+    monkeypatch.setattr(screening, "BULK_BYTES", float("inf") if request.param == "hints" else 0)
