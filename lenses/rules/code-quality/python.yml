@@ -39,7 +39,7 @@ rules:
     metadata:
       severity: medium
       requires:
-        - '[(,]\s*\w+(?::[^=\n]+)? ?= ?(?:\[\]|\{\})\s*[,)]'
+        - '\bdef \w+\([^()]*?\b\w+(?::[^=\n]+)? ?= ?(?:\[\]|\{\})\s*[,)]'
     patterns:
       - pattern-either:
           - pattern: |
@@ -50,7 +50,7 @@ rules:
               def $F(..., $P={}, ...):
                 ...
                 $P[$K] = $V
-      - pattern-regex: '[(,]\s*\K\w+(?::[^=\n]+)? ?= ?(?:\[\]|\{\})(?=\s*[,)])'
+      - pattern-regex: (?s)\A.*?\bdef \w+\([^()]*?\b\w+(?::[^=\n]+)? ?= ?(?:\[\]|\{\})\s*[,)].*
       - focus-metavariable: $P
 
   - id: py-raise-not-implemented

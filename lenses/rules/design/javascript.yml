@@ -50,7 +50,7 @@ rules:
       severity: low
       requires:
         - '\bonClick\b'
-        - '["'']#["'']'
+        - '["''`]#["''`]'
     paths:
       exclude: [test, tests, __tests__, e2e, '*.test.*', '*.spec.*', '*.min.js']
     pattern: <a href="#" onClick={$HANDLER} />

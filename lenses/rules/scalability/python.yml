@@ -65,7 +65,7 @@ rules:
       severity: medium
       requires:
         - '\basync\s+def\b'
-        - '\btime(?:\s*\.\s*sleep\b|\s+as\b)|from\s+time\s+import|\brequests(?:\s*\.\s*(?:get|post|put|patch|delete)\b|\s+as\b|\s+import\b)'
+        - '\btime(?:\s*\.\s*sleep\b|\s+as\b)|from\s+time\s+import|\brequests(?:\s*\.\s*(?:get|post|put|patch|delete)\b|\s+as\b)|from\s+requests\s+import'
     paths:
       exclude: [test, tests, test_*.py, '*_test.py', conftest.py]
     patterns:
@@ -95,7 +95,7 @@ rules:
     metadata:
       severity: low
       requires:
-        - '\brequests(?:\s*\.\s*(?:get|post|put|patch|delete)\b|\s+as\b|\s+import\b)'
+        - '\brequests(?:\s*\.\s*(?:get|post|put|patch|delete)\b|\s+as\b)|from\s+requests\s+import'
     paths:
       exclude: [test, tests, test_*.py, '*_test.py', conftest.py]
     patterns:

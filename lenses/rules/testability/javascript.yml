@@ -7,17 +7,18 @@ rules:
     metadata:
       severity: high
       requires:
-        - '\.\s*only\b|\b(?:fit|fdescribe)\s*\('
+        - '\.\s*only\b|\b(?:fit|fdescribe)\s*[(.]'
     patterns:
       - pattern-either:
-          - pattern: $FOCUS("...", $BODY, ...)
-          - pattern: $FOCUS.each(...)("...", $BODY, ...)
+          - pattern: $FOCUS($NAME, $BODY, ...)
+          - pattern: $FOCUS.each(...)($NAME, $BODY, ...)
       - metavariable-regex:
           metavariable: $FOCUS
           regex: ((it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe)$
-      - metavariable-regex:
-          metavariable: $BODY
-          regex: (async\b|function\b|[({]|\w+\s*=>)
+      - pattern-not:
+          patterns:
+            - pattern: fit($NAME, $BODY, ...)
+            - pattern-not: fit("...", function (...) { ... }, ...)
 
   - id: js-expect-without-matcher
     message: >-
