@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench tools
+
+demo: .venv/.installed
+	$(BIN)/gitkb demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m compileall -q gitkb
+	$(BIN)/python -m tests.bench $(ONLY)
+
+# Programs that some tests drive. Without them those tests are skipped, and say so.
+tools: .tools/.installed
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch .venv/.installed $@
+
+.tools/.installed: Makefile
+	rm -rf .tools
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --channel conda-forge 'git>=2.48' actionlint
+	touch $@

@@ -1,0 +1,47 @@
+"""The entry point. Hooks are dispatched before click is imported, since start-up is their cost."""
+
+import contextlib
+import gc
+import os
+import sys
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:2] == ["hooks", "run"] and arguments[2:] and not arguments[2].startswith("-"):
+        from gitkb.cli.hook import run_hook
+
+        return run_hook(arguments[2], arguments[3:])
+    from gitkb.cli.main import run
+
+    return run(arguments)
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:
+        return 141  # what a shell reports for a program that SIGPIPE ended
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("GITKB_DEBUG"):
+            raise
+        from gitkb.cli.output import Output
+
+        return Output().fail(error)
+
+
+def main() -> None:
+    # Imports make many objects and no garbage, and a command is over in a moment.
+    gc.set_threshold(200_000, 20, 100)
+    code = _run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(code)  # everything is closed; tearing the interpreter down would only cost time
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Operations that span packages: opening stores, init, hooks, status."""

@@ -1,0 +1,99 @@
+"""The generic operations on a record of any kind: edit, delete, restore, settle."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gitkb.app.rules import kind_of
+from gitkb.errors import BadInput, NotFound, Refused
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE
+from gitkb.store.records import EXISTENCE
+
+
+def edit(
+    store: Store, record: Record, values: Mapping[str, Any], unset: Sequence[str] = ()
+) -> Record:
+    """Edit the record as the caller saw it: a write made meanwhile conflicts, and is not lost."""
+    kind = kind_of(record)
+    cleared = {name: [] if kind.field(name).many else "" for name in unset}
+    given = {name: value for name, value in values.items() if value is not None}
+    changes = [c._replace(seen=record.heads) for c in kind.edit(store, record, given | cleared)]
+    if changes and record.kind == "area" and not store.get(record.id):
+        described = {"slug": record.name, **changes[0].set}
+        changes = [
+            store.starting_afresh(changes[0]._replace(action="create", set=described, seen=None))
+        ]
+    store.write(changes)
+    return store.get(record.id) or record
+
+
+def delete(store: Store, record: Record) -> Record:
+    if record.kind == "area" and (held := store.tally("area", area=record.name)):
+        raise Refused(
+            f"area '{record.name}' exists because entries are filed under it ({held[record.name]})",
+            f"move or delete those in 'git kb list --area {record.name}'",
+        )
+    return store.put(record.change(DELETE))
+
+
+def restore(store: Store, record: Record) -> Record:
+    return store.put(record.change("restore")) if record.deleted else record
+
+
+def resolve_conflict(store: Store, record: Record, field: str | None, take: str | None) -> Record:
+    """Settle by keeping the current values, or by taking the one that a losing event wrote."""
+    contested = {name: lost for name, lost in record.conflicts.items() if field in (None, name)}
+    if not contested:
+        where = f" on '{field}'" if field else ""
+        raise NotFound(
+            f"{record.kind} '{record.name}' has no conflict{where}", "see 'git kb conflicts'"
+        )
+    values = {name: record.fields.get(name) for name in contested}
+    deleted = record.deleted
+    if take:
+        chosen = {
+            n: x.value for n, lost in contested.items() for x in lost if x.event.startswith(take)
+        }
+        if not chosen:
+            raise BadInput(
+                f"'{take}' is not a losing event of that record", "see 'git kb conflicts'"
+            )
+        values, deleted = chosen, deleted and EXISTENCE not in chosen
+    values.pop(EXISTENCE, None)
+    action = DELETE if deleted else "restore" if record.deleted else "resolve"
+    return store.put(record.change(action, values)._replace(seen=record.heads))
+
+
+def settle(store: Store, record: Record, *, accept: bool, reason: str | None = None) -> Record:
+    """A person's answer to a proposal."""
+    store.actor.require_person("accept or reject a proposal")
+
+    def plan() -> list[Change]:
+        current = store.require(record.id)
+        if current.text("status") not in ("proposed", "rejected" if accept else "proposed"):
+            raise Refused(
+                f"{record.kind} '{record.name}' is not waiting for an answer",
+                "see what is with 'git kb status'",
+            )
+        if not accept:
+            return [current.change("reject", {"status": "rejected", "reason": reason})]
+        has_status = current.kind in ("decision", "proposal")
+        wanted = current.text("proposed_status") or ("accepted" if has_status else None)
+        values: dict[str, Any] = {"status": wanted, "proposed_status": None}
+        if current.kind == "decision" and current.number("number") is None:
+            values["number"] = store.highest_number("decision") + 1
+        return [current.change("accept", values), *_proposed_edit(store, current)]
+
+    store.write(plan)
+    return store.require(record.id)
+
+
+def _proposed_edit(store: Store, proposal: Record) -> list[Change]:
+    if proposal.kind != "proposal":
+        return []
+    target, edit = store.get(proposal.text("target"), deleted=None), proposal.fields.get("change")
+    if target is None or not isinstance(edit, dict):
+        raise Refused("this proposal's record is gone", f"run 'git kb reject {proposal.name}'")
+    action = DELETE if edit.get("action") == DELETE else "restore" if target.deleted else "edit"
+    parts = {key: edit[key] for key in ("set", "unset", "add", "remove") if key in edit}
+    return [Change(target.kind, target.id, action, **parts)]

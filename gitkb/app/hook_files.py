@@ -1,0 +1,217 @@
+"""Installing git hooks beside whatever is there, and putting things back.
+
+Each hook has a runner under the git directory, which alone holds this machine's paths. What calls
+the runner depends on where git looks for hooks: a shim that chains to the earlier hook, or a few
+marked lines in a hook that the project tracks.
+"""
+
+import contextlib
+import enum
+import os
+import re
+import shlex
+import sys
+from typing import NamedTuple
+
+from gitkb.errors import Refused
+from gitkb.git import Repo
+from gitkb.resources import PACKAGE, shipped
+
+HOOKS = ("pre-commit", "pre-push", "post-merge", "post-rewrite")
+# In a partial clone a fetch brings the store without its files, and no other hook sees a fetch.
+PARTIAL_CLONE_HOOK = "reference-transaction"
+_WITH_INPUT = ("pre-push", "post-rewrite", PARTIAL_CLONE_HOOK)
+_SHIM_MARK = b"# gitkb shim:"
+_SNIPPET = re.compile(rb"# >>> gitkb.*?# <<< gitkb\r?\n", re.DOTALL)
+_MADE_BY_US = b"#!/bin/sh\n# Added by gitkb.\n"
+# The interpreter line, and old husky's line that starts the script again.
+_PREAMBLE = re.compile(rb"(#![^\n]*\n)?(\s*\. [^\n]*husky\.sh[^\n]*\n)?")
+
+
+class Place(enum.Enum):
+    PRIVATE = "private"
+    WORK_TREE = "in the work tree"
+    SHARED = "shared with other repositories"
+
+
+class HookChanges(NamedTuple):
+    folder: str
+    changes: list[str]
+    needs_consent: Place | None = None
+
+
+def _inside(path: str, folder: str | None) -> bool:
+    return folder is not None and (path + os.sep).startswith(os.path.realpath(folder) + os.sep)
+
+
+def _read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _write(path: str, content: bytes, mode: int = 0o755) -> bool:
+    if _read(path) == content and os.stat(path).st_mode & mode == mode:
+        return False
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(f"{path}.gitkb-draft", "wb") as file:
+        file.write(content)
+    os.chmod(file.name, mode)
+    os.replace(file.name, path)
+    return True
+
+
+def _template(name: str, **values: str) -> bytes:
+    text = _read(os.path.join(shipped("hooks"), "git", name)) or b""
+    for key, value in values.items():
+        text = text.replace(f"@{key.upper()}@".encode(), os.fsencode(shlex.quote(value)))
+    return text
+
+
+class HookFiles:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        found = repo.run("rev-parse", "--path-format=absolute", "--git-path", "hooks").text
+        self.folder = os.path.realpath(found)
+        self.place = self._place()
+        # husky regenerates .husky/_, and runs the scripts one folder up.
+        self._husky = self.folder.endswith(os.path.join(".husky", "_"))
+        if self._husky:
+            self.folder = os.path.dirname(self.folder)
+        # A sibling folder keeps an earlier hook's name and depth, which many rely on.
+        self._earlier = self.folder + ".before-gitkb"
+
+    def _place(self) -> Place:
+        if _inside(self.folder, self._repo.common_dir):
+            return Place.PRIVATE
+        if _inside(self.folder, self._repo.worktree):
+            return Place.WORK_TREE
+        is_local = self._repo.attempt("config", "--local", "core.hooksPath").code == 0
+        return Place.PRIVATE if is_local else Place.SHARED
+
+    def _wanted(self) -> list[str]:
+        extra = self._repo.is_partial and self.place is Place.PRIVATE
+        return [*HOOKS, PARTIAL_CLONE_HOOK] if extra else list(HOOKS)
+
+    def _runner(self, hook: str) -> str:
+        return os.path.join(self._repo.common_dir, "kb", "hooks", hook)
+
+    def _shim_path(self, hook: str) -> str | None:
+        # The pre-commit framework moves a hook that it finds to NAME.legacy, and keeps running it.
+        paths = (os.path.join(self.folder, hook + suffix) for suffix in ("", ".legacy"))
+        return next((path for path in paths if _SHIM_MARK in (_read(path) or b"")), None)
+
+    def _is_called(self, hook: str) -> bool:
+        script = _read(os.path.join(self.folder, hook)) or b""
+        return bool(self._shim_path(hook) or _SNIPPET.search(script))
+
+    def are_active(self) -> bool:
+        if self._husky and not os.path.isdir(os.path.join(self.folder, "_")):
+            return False
+        return all(self._is_called(h) and os.path.exists(self._runner(h)) for h in HOOKS)
+
+    def install(self, *, consent: bool) -> HookChanges:
+        if os.path.exists(self.folder) and not os.path.isdir(self.folder):
+            raise Refused(
+                f"hooks are switched off: core.hooksPath is '{self.folder}'",
+                "unset core.hooksPath, then run 'git kb hooks install'",
+            )
+        result = HookChanges(self.folder, [])
+        self._repo.own_folder("hooks")
+        for hook in self._wanted():
+            runner = _template("runner.sh", hook=hook, python=sys.executable, package=PACKAGE)
+            renewed = _write(self._runner(hook), runner)
+            if self._is_called(hook):
+                if shim := self._shim_path(hook):
+                    renewed |= self.place is Place.PRIVATE and _write(shim, self._shim(hook))
+                result.changes.extend([f"{hook}: brought up to date"] * renewed)
+            elif self.place is not Place.PRIVATE and not consent:
+                result = result._replace(needs_consent=self.place)
+            elif self.place is Place.WORK_TREE:
+                result.changes.append(f"{hook}: {self._add_snippet(hook)}")
+            else:
+                result.changes.append(f"{hook}: {self._add_shim(hook)}")
+        self._mirror_neighbours()
+        return result
+
+    def _shim(self, hook: str) -> bytes:
+        return _template("shim.sh", hook=hook, earlier=os.path.basename(self._earlier))
+
+    def _add_shim(self, hook: str) -> str:
+        path, kept = os.path.join(self.folder, hook), os.path.join(self._earlier, hook)
+        chained = os.path.lexists(path)
+        if chained:
+            os.makedirs(self._earlier, exist_ok=True)
+            if os.path.lexists(kept):  # another tool replaced our shim; keep the older hook too
+                os.rename(kept, f"{kept}.replaced-{os.urandom(3).hex()}")
+            os.rename(path, kept)
+        _write(path, self._shim(hook))
+        return f"installed; yours runs first, from {kept}" if chained else "installed"
+
+    def _mirror_neighbours(self) -> None:
+        """Let an earlier hook find the helpers that it expects beside itself."""
+        if not os.path.isdir(self._earlier):
+            return
+        for name in os.listdir(self.folder):
+            if name not in (*HOOKS, PARTIAL_CLONE_HOOK) and not name.endswith(
+                (".sample", ".legacy")
+            ):
+                with contextlib.suppress(OSError):
+                    os.symlink(self._link_target(name), os.path.join(self._earlier, name))
+
+    def _link_target(self, name: str) -> str:
+        return os.path.join("..", os.path.basename(self.folder), name)
+
+    def _add_snippet(self, hook: str) -> str:
+        path = os.path.realpath(os.path.join(self.folder, hook))
+        script = _read(path)
+        snippet = _template(f"snippet{'-with-input' * (hook in _WITH_INPUT)}.sh", hook=hook)
+        if script is None:
+            _write(path, _MADE_BY_US + snippet)
+            return "created"
+        interpreter = script.partition(b"\n")[0] if script.startswith(b"#!") else b"sh"
+        usable = self._husky or os.access(path, os.X_OK)
+        if not usable or not re.search(rb"\b(ba|da|k|z)?sh\b", interpreter) or b"\0" in script:
+            return f"not an executable shell script, so left alone; add 'gitkb hooks run {hook}'"
+        preamble = _PREAMBLE.match(script)
+        at = preamble.end() if preamble else 0
+        _write(path, script[:at] + snippet + script[at:], os.stat(path).st_mode & 0o777)
+        return "added gitkb's lines"
+
+    def uninstall(self, *, consent: bool) -> HookChanges:
+        result = HookChanges(self.folder, [])
+        for hook in (*HOOKS, PARTIAL_CLONE_HOOK):
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self._runner(hook))
+            if not self._is_called(hook):
+                continue
+            if self.place is Place.SHARED and not consent:
+                result = result._replace(needs_consent=self.place)
+            else:
+                result.changes.append(f"{hook}: {self._remove(hook)}")
+        if os.path.isdir(self._earlier) and not result.needs_consent:
+            for name in os.listdir(self._earlier):
+                link = os.path.join(self._earlier, name)
+                if os.path.islink(link) and os.readlink(link) == self._link_target(name):
+                    os.unlink(link)
+            with contextlib.suppress(OSError):
+                os.rmdir(self._earlier)
+        return result
+
+    def _remove(self, hook: str) -> str:
+        if shim := self._shim_path(hook):
+            kept = os.path.join(self._earlier, hook)
+            if os.path.lexists(kept):
+                os.replace(kept, shim)
+                return "put yours back"
+            os.unlink(shim)
+            return "removed"
+        path = os.path.realpath(os.path.join(self.folder, hook))
+        script = _SNIPPET.sub(b"", _read(path) or b"")
+        if script == _MADE_BY_US:
+            os.unlink(path)
+            return "removed"
+        _write(path, script, os.stat(path).st_mode & 0o777)
+        return "removed gitkb's lines"

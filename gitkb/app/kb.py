@@ -1,0 +1,265 @@
+"""The stores that one command sees, built once at the entry point."""
+
+import functools
+import os
+import sys
+from collections.abc import Sequence
+
+from gitkb import config
+from gitkb.actor import current_actor
+from gitkb.app.rules import Rules
+from gitkb.errors import BadInput, NotFound
+from gitkb.git.repo import NotARepository, Repo
+from gitkb.knowledge import areas
+from gitkb.local import LocalState
+from gitkb.store import Record, Store, random_id
+from gitkb.store.kinds import as_slug, resolve
+
+PERSONAL = "personal"
+_ACTIVE = "active-workspace"
+
+
+def personal_folder() -> str:
+    if data := os.environ.get("XDG_DATA_HOME"):
+        pass
+    elif sys.platform == "win32":
+        data = os.environ.get("LOCALAPPDATA", "~")
+    else:
+        data = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    return os.path.abspath(os.path.join(os.path.expanduser(data), "gitkb", "personal.git"))
+
+
+class Kb:
+    def __init__(self, *, personal: bool = False, everywhere: bool = False) -> None:
+        self.wants_personal = personal or everywhere
+        self._everywhere = everywhere
+        self._opened: list[Store] = []
+        self.warnings: list[str] = []
+
+    def close(self) -> None:
+        for store in self._opened:
+            if not store.complete:
+                self.warnings.append(
+                    "this partial clone lacks some fetched records; run 'git kb sync' to see them"
+                )
+            store.close()
+
+    @functools.cached_property
+    def _surroundings(self) -> Repo | NotARepository:
+        try:
+            return Repo.discover()
+        except NotARepository as error:
+            return error
+
+    @property
+    def code_if_any(self) -> Repo | None:
+        return self._surroundings if isinstance(self._surroundings, Repo) else None
+
+    @property
+    def code(self) -> Repo:
+        """The repository that the command was run in."""
+        if isinstance(self._surroundings, Repo):
+            return self._surroundings
+        raise self._surroundings
+
+    @functools.cached_property
+    def config(self) -> config.Config:
+        return config.load(self.code_if_any) if self.code_if_any else config.Config()
+
+    def open(self, repo: Repo, label: str = "project") -> Store:
+        actor = current_actor(self.code_if_any or repo)
+        if label == PERSONAL:
+            scope = self._project_keys()
+            store = Store(
+                repo, actor, Rules(), label=label, projects=scope, new_project=self._project
+            )
+        else:
+            store = Store(repo, actor, Rules(), label=label)
+        self._opened.append(store)
+        return store
+
+    @property
+    def elsewhere(self) -> str | None:
+        """The folder of a store kept outside this repository."""
+        if folder := os.environ.get("GITKB_DIR"):
+            return os.path.abspath(os.path.expanduser(folder))
+        code = self.code_if_any
+        if code and (folder := code.setting("kb.dir")):
+            from gitkb.git.worktrees import main_folder
+
+            return os.path.normpath(os.path.join(main_folder(code), os.path.expanduser(folder)))
+        return None
+
+    @functools.cached_property
+    def _own(self) -> Store:
+        return self.open(self.code)
+
+    @functools.cached_property
+    def team(self) -> Store:
+        folder = self.elsewhere
+        if folder is None:
+            return self._own
+        if not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", "HEAD")):
+            raise NotFound(
+                f"'{folder}', which GITKB_DIR or kb.dir names, is not a git repository",
+                "run 'git kb init' to start a store there, or correct the setting",
+            )
+        repo = Repo.discover(folder)
+        same = self.code_if_any and repo.common_dir == self.code.common_dir
+        return self._own if same else self.open(repo, "external")
+
+    @functools.cached_property
+    def personal(self) -> Store:
+        folder = personal_folder()
+        if not os.path.isfile(os.path.join(folder, "HEAD")):
+            os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
+            Repo.create_bare(folder)
+        store = self.open(Repo(folder, folder, None), PERSONAL)
+        if not store.exists():
+            store.create()
+        return store
+
+    @property
+    def home(self) -> Store:
+        """Where a new record goes."""
+        return self.personal if self.wants_personal else self.team
+
+    @functools.cached_property
+    def stores(self) -> list[Store]:
+        """Every store to read, the one for new records first."""
+        if self.wants_personal:
+            return [self.personal]
+        candidates = [self.team] if self.code_if_any or self.elsewhere else []
+        if self.code_if_any and self._own is not self.team:
+            candidates.append(self._own)
+        if os.path.isfile(os.path.join(personal_folder(), "HEAD")):
+            candidates.append(self.personal)
+        found = [store for store in candidates if store.exists()]
+        if not found:
+            self.team.refresh()  # says what is missing
+        return found
+
+    def shared_stores(self) -> list[Store]:
+        """The stores that travel with the project, which the personal one never does."""
+        found = dict.fromkeys((self.team, self._own))
+        return [s for s in found if s.repo.git_dir != personal_folder() and s.has_refs()]
+
+    def _project_keys(self) -> list[str]:
+        """What this project is known by in the personal store: a pinned key, and its remotes."""
+        if self.code_if_any is None:
+            return []
+        from gitkb.git.transport import repository_key
+
+        urls = self.code.config.get("remote.origin.url", [])
+        return [*self.code.config.get("kb.project", []), *map(repository_key, urls)]
+
+    def _project(self) -> str | None:
+        if self._everywhere or self.code_if_any is None:
+            return None
+        if pinned := self.code.setting("kb.project"):
+            return pinned
+        # Pinned, so that the records stay with the project when its remote is added or moved.
+        with self.personal.writer.locked():
+            self.code.__dict__.pop("config", None)
+            key = next(iter(self._project_keys()), None) or random_id()
+            self.code.configure("kb.project", key)
+        self.personal.projects = self._project_keys()
+        return key
+
+    def find(
+        self, name: str, kinds: Sequence[str] | None = None, *, deleted: bool = False
+    ) -> tuple[Store, Record]:
+        if not name.strip():
+            raise BadInput("the id is empty", "give an id from 'git kb list'")
+        slug = name.strip().lower().removeprefix("area:")
+        try:
+            found = resolve(self.stores, name, kinds, deleted=deleted)
+            if found[1].text("slug") == slug or len(slug) >= 8:
+                return found
+            failure: Exception | None = None
+        except (NotFound, BadInput) as error:
+            failure = error
+        # An area that nobody has described has no record, but its slug still beats a short prefix.
+        if kinds is None or "area" in kinds:
+            for store in self.stores:
+                if (area := areas.find(store, slug)) and not area.heads:
+                    return store, area
+        if failure:
+            raise failure
+        return found
+
+    @property
+    def local(self) -> LocalState:
+        """This worktree's state or, outside any repository, the store's."""
+        return LocalState.of_worktree(self.code_if_any or self.stores[0].repo)
+
+    def activate(self, store: Store, workspace: Record | None) -> None:
+        self.local.set(_ACTIVE, workspace and [store.label, workspace.name])
+
+    def active_workspace(self) -> tuple[Store, Record] | None:
+        label, slug = self.local.get(_ACTIVE) or (None, None)
+        for store in self.stores:
+            if store.label == label:
+                for workspace in store.select(["workspace"], slug=slug):
+                    return store, workspace
+        return None
+
+    def leased_card(self) -> tuple[Store, Record] | None:
+        """The card whose worktree this is."""
+        from gitkb.cards.leases import card_of_branch
+
+        code = self.code_if_any
+        if code is None or code.git_dir == code.common_dir:
+            return None
+        card_id = card_of_branch(code.branch)
+        cards = ((store, store.get(card_id)) for store in self.stores) if card_id else ()
+        return next(((store, card) for store, card in cards if card), None)
+
+    def workspace_if_any(self, name: str | None = None) -> tuple[Store, Record] | None:
+        if name is None and self.stores[0].actor.is_agent:
+            name = os.environ.get("GITKB_WORKSPACE") or None
+        if name is not None:
+            return self.find(name, ["workspace"])
+        if leased := self.leased_card():
+            store, card = leased
+            for workspace in store.select(["workspace"], slug=card.text("workspace")):
+                return store, workspace
+        return self.active_workspace()
+
+    def workspace(self, name: str | None = None) -> tuple[Store, Record]:
+        if found := self.workspace_if_any(name):
+            return found
+        flag = " --personal" if self.wants_personal else ""
+        slugs = sorted(slug for store in self.stores for slug in store.tally("slug", "workspace"))
+        hint = f"create one with 'git kb work create ID NAME{flag}'"
+        if slugs:
+            known = ", ".join(slugs[:12])
+            hint = f"run 'git kb work start ID{flag}' or pass -w ID, with one of: {known}"
+        raise NotFound("no workspace is active here", hint)
+
+    def documents_folder(self, store: Store, workspace: Record) -> tuple[str, bool]:
+        """Where a workspace's documents are on disk, and whether that is the default place."""
+        repo = self.code_if_any or store.repo
+        slug = as_slug(store, workspace.name)  # from the store, and about to become a path
+        if store.label == PERSONAL:
+            if chosen := store.repo.setting(f"kb.{workspace.id}.docs"):
+                return chosen, False
+            name = f"{slug}-{workspace.id[:6]}"
+            return os.path.join(os.path.dirname(store.repo.git_dir), "docs", name), True
+        if chosen := repo.setting(f"kb.{slug}.docs"):
+            return os.path.join(repo.folder, os.path.expanduser(chosen)), False
+        if root := repo.setting("kb.docsdir"):
+            return os.path.join(repo.folder, os.path.expanduser(root), slug), False
+        folder = os.path.join(os.path.realpath(repo.folder), config.FOLDER, "docs", slug)
+        if os.path.realpath(folder) != folder:  # a tracked link must not choose where we write
+            folder = os.path.join(repo.git_dir, "kb", "docs", slug)
+        return folder, True
+
+    def set_documents_folder(self, store: Store, workspace: Record, folder: str) -> None:
+        path = os.path.realpath(folder)
+        if store.label == PERSONAL:
+            store.repo.configure(f"kb.{workspace.id}.docs", path)
+            return
+        repo = self.code_if_any or store.repo
+        inside = os.path.relpath(path, repo.folder)  # relative, so that each worktree has its own
+        repo.configure(f"kb.{workspace.name}.docs", path if inside.startswith("..") else inside)

@@ -1,0 +1,40 @@
+"""Every kind of record, and the guards that a store applies to every write."""
+
+from collections.abc import Sequence
+
+from gitkb.cards.holding import LEASE
+from gitkb.cards.planning import CARD
+from gitkb.errors import Refused
+from gitkb.knowledge import entries
+from gitkb.knowledge.areas import AREA
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE, EventName
+from gitkb.store.kinds import Kind
+from gitkb.work.documents import DOCUMENT
+from gitkb.work.workspaces import JOURNAL, WORKSPACE
+
+KINDS = {
+    k.name: k for k in (*entries.KINDS.values(), AREA, WORKSPACE, JOURNAL, DOCUMENT, CARD, LEASE)
+}
+
+
+def kind_of(record: Record) -> Kind:
+    return KINDS.get(record.kind) or Kind(record.kind, ())
+
+
+class Rules:
+    def check(self, store: Store, before: Record | None, change: Change) -> None:
+        if change.kind == LEASE.name and change.action == DELETE:
+            raise Refused("a lease cannot be deleted", "end it with 'git kb lease release CARD'")
+        if before and before.text("status") in ("proposed", "rejected"):
+            settles = change.set.get("status", before.text("status")) != before.text("status")
+            if settles or "status" in change.unset:
+                store.actor.require_person("settle a proposal")
+            if before.text("proposed_from"):
+                store.actor.require_person("change someone else's proposal")
+        kind = KINDS.get(change.kind)
+        if kind and kind.guard:
+            kind.guard(store, before, change)
+
+    def before_publishing(self, store: Store, unpublished: Sequence[EventName]) -> None:
+        entries.settle_numbers(store, unpublished)

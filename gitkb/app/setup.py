@@ -1,0 +1,167 @@
+"""`init`: find or start the store, and link it to its remote. Running it again changes nothing."""
+
+import os
+from typing import NamedTuple
+
+from gitkb.app.kb import Kb
+from gitkb.errors import BadInput, Refused
+from gitkb.git import Repo, transport
+from gitkb.git.transport import Outcome, Unreachable
+from gitkb.store import Store, sync, upstream
+from gitkb.store.merging import require_store
+from gitkb.store.upstream import LAST_SEEN, REF, Upstream
+from gitkb.text import did_you_mean
+
+_TIMEOUT = 120
+
+
+class Setup(NamedTuple):
+    store: Store
+    started: bool
+    joined: bool
+    changes: list[str]
+    warnings: list[str]
+
+
+def remote_url(repo: Repo, remote: str) -> str:
+    return transport.without_credentials(repo.config.get(f"remote.{remote}.url", [remote])[0])
+
+
+def init(kb: Kb, *, remote: str | None, branch: str | None, local: bool) -> Setup:
+    if local and (remote or branch):
+        raise BadInput("--local cannot go with --remote or --branch", "leave one of them out")
+    folder = None if kb.wants_personal else kb.elsewhere
+    if folder and (not os.path.exists(folder) or not os.listdir(folder)):
+        Repo.create_bare(folder)
+    store = kb.home
+    repo = store.repo
+    for name, refspec in upstream.fetch_refspecs(repo):
+        if upstream.overwrites_store(refspec):
+            raise Refused(
+                f"remote '{name}' fetches '{refspec}', which would overwrite unpublished records",
+                f"use an ordinary clone, or remove that refspec from remote.{name}.fetch",
+            )
+    setup = Setup(store, False, False, [], [])
+    had_store = bool(repo.refs(REF))
+    if local:
+        _relink(setup, None)
+    elif remote or branch or not (store.upstream or repo.flag("kb.local")):
+        _choose_and_link(kb, setup, remote, branch)
+    if (local or remote or branch) and local != repo.flag("kb.local"):
+        repo.configure(*(("kb.local", "true") if local else ("--unset-all", "kb.local")))
+    joined = _join(setup) and not had_store
+    started = store.create()
+    store.refresh()
+    return setup._replace(started=started, joined=joined)
+
+
+def _choose_and_link(kb: Kb, setup: Setup, remote: str | None, branch: str | None) -> None:
+    repo, current = setup.store.repo, setup.store.upstream
+    if setup.store.label == "project":
+        remote = remote or (current.remote if current else kb.config.store_remote)
+        branch = branch or kb.config.store_branch
+    remote = remote or (current and current.remote)
+    if branch and repo.attempt("check-ref-format", f"refs/heads/{branch}").code:
+        raise BadInput(f"'{branch}' is not a valid branch name", "try 'git kb init --branch kb'")
+    ref = f"refs/heads/{branch}" if branch else REF
+    where = _address(repo, remote) if remote else _likely_remote(repo, ref)
+    if where is None:
+        if branch:
+            raise BadInput("--branch needs a remote", "add one, or name it with --remote URL")
+        return
+    require_fit_for(kb, setup.store, where)
+    if branch:
+        _require_unused_or_store(repo, where, ref)
+    _relink(setup, upstream.planned(_as_remote(setup, where), branch))
+
+
+def _address(repo: Repo, given: str) -> str:
+    """The name of the remote that `given` means, or `given` as a URL if there is none yet."""
+    if given in repo.remotes:
+        return given
+    is_url = any(mark in given for mark in "/:\\") or os.path.isdir(given)
+    if given.startswith("-") or not is_url:
+        raise BadInput(
+            f"there is no remote '{given}'{did_you_mean(given, repo.remotes)}",
+            "give a name from 'git remote', or a URL",
+        )
+    url = os.path.abspath(given) if os.path.isdir(given) else given
+    key = transport.repository_key(url)
+    same = (r for r in repo.remotes if transport.repository_key(remote_url(repo, r)) == key)
+    return next(same, url)
+
+
+def _likely_remote(repo: Repo, ref: str) -> str | None:
+    """In a fork the store is the upstream's, so a remote that has one comes before origin."""
+    pulled_from = repo.setting(f"branch.{repo.branch}.remote")
+    usual = [name for name in ("origin", pulled_from) if name in repo.remotes]
+    if len(repo.remotes) > 1:
+        for name in dict.fromkeys(filter(None, ("upstream", *usual, *repo.remotes))):
+            if name in repo.remotes and transport.has_ref(repo, name, ref, timeout=20):
+                return name
+    return next(iter(usual or repo.remotes), None)
+
+
+def require_fit_for(kb: Kb, store: Store, remote: str) -> None:
+    code = kb.code_if_any if store.label == "personal" else None
+    url = remote_url(store.repo, remote)
+    urls = [remote_url(code, name) for name in code.remotes] if code else []
+    if transport.repository_key(url) in map(transport.repository_key, urls):
+        raise Refused(
+            "that is this project's remote, where personal records never go",
+            "give the personal store a private repository of its own",
+        )
+
+
+def _require_unused_or_store(repo: Repo, where: str, ref: str) -> None:
+    with transport.private_ref(repo) as held:
+        if tip := transport.fetch(repo, where, ref, held, _TIMEOUT):
+            require_store(repo, tip, f"'{ref}'", repo.refs(REF).get(REF))
+
+
+def _as_remote(setup: Setup, where: str) -> str:
+    repo = setup.store.repo
+    if where in repo.remotes:
+        return where
+    names = ("kb", *(f"kb{number}" for number in range(2, len(repo.remotes) + 3)))
+    name = next(name for name in names if name not in repo.remotes)
+    repo.configure(f"remote.{name}.url", where)
+    repo.configure(f"remote.{name}.tagOpt", "--no-tags")
+    setup.changes.append(f"added remote '{name}'")
+    return name
+
+
+def _relink(setup: Setup, wanted: Upstream | None) -> None:
+    store, repo = setup.store, setup.store.repo
+    current = store.upstream
+    if (current and current[:2]) == (wanted and wanted[:2]):
+        return
+    if current:
+        if store.exists():
+            with store.writer.locked():
+                store.catch_up()  # what was only fetched must outlive its tracking ref
+        key = f"remote.{current.remote}.fetch"
+        repo.configure("--fixed-value", "--unset-all", key, current.refspec)
+        repo.set_ref(current.tracking, None)
+        setup.changes.append(f"removed '{current.refspec}' from {key}")
+    repo.set_ref(LAST_SEEN, None)
+    sync.note_access(store, denied=False)
+    if wanted:
+        repo.configure("--add", f"remote.{wanted.remote}.fetch", wanted.refspec)
+        setup.changes.append(f"added '{wanted.refspec}' to remote.{wanted.remote}.fetch")
+
+
+def _join(setup: Setup) -> bool:
+    store, link = setup.store, setup.store.upstream
+    if link is None:
+        return False
+    try:
+        found = sync.Exchange(store, link, _TIMEOUT).receive()
+    except Unreachable as error:
+        setup.warnings.append(f"{error.message}; 'git kb sync' will join the two stores later")
+        return False
+    if found and setup.changes:
+        tip = store.repo.refs(LAST_SEEN)[LAST_SEEN]
+        probe = transport.push(store.repo, link.remote, tip, link.ref, 20, dry_run=True)
+        sync.note_access(store, denied=probe.outcome is Outcome.DENIED)
+    return found

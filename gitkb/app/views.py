@@ -1,0 +1,160 @@
+"""Records as programs see them: the JSON that every front end returns."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from gitkb.cards import holding, planning
+from gitkb.git import Repo, worktrees
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store
+from gitkb.store.events import Event
+from gitkb.store.kinds import Kind
+from gitkb.store.records import EXISTENCE
+from gitkb.work import documents, workspaces
+
+View = dict[str, Any]
+
+
+def _declared(kind: Kind, record: Record) -> View:
+    """Every field of the kind, with the type that it should have, so that none is ever missing."""
+    return {
+        field.name: record.items(field.name) if field.many else record.text(field.name) or None
+        for field in kind.fields
+    }
+
+
+class Views:
+    """Builds views for one command, looking up what many records share only once."""
+
+    def __init__(self, code: Repo | None) -> None:
+        self._code = code
+
+    @functools.cached_property
+    def _worktrees(self) -> dict[str, str]:
+        return worktrees.by_branch(self._code) if self._code else {}
+
+    def of_all(self, store: Store, records: Iterable[Record]) -> list[View]:
+        return [self.of(store, record) for record in records]
+
+    def of_documents(self, store: Store, records: Iterable[Record]) -> list[View]:
+        """An index of documents: everything but their text."""
+        return [
+            {k: v for k, v in view.items() if k != "text"} for view in self.of_all(store, records)
+        ]
+
+    def of(self, store: Store, record: Record) -> View:
+        identity = {"id": record.text("slug") or record.id, "kind": record.kind}
+        view = {**identity, **record.fields, **identity}
+        if record.kind in entries.KINDS:
+            view |= self._entry(store, record)
+        elif record.kind == "workspace":
+            view = {**identity, **self._workspace(store, record)}
+        elif record.kind == "card":
+            view |= self._card(store, record)
+        elif record.kind == "lease":
+            view |= self._lease(store, record)
+        elif record.kind == "document":
+            view["description"] = documents.description(record)
+        elif record.kind == "area":
+            view = {**identity, **self._area(store, record)}
+        return view | {
+            "author": record.author,
+            "session": record.session,
+            "created": record.created,
+            "updated": max(
+                filter(None, (record.updated, view.pop("active_at", None))), default=None
+            ),
+            "store": store.label,
+            "deleted": record.deleted,
+            "conflicts": sorted(record.conflicts),
+        }
+
+    def _entry(self, store: Store, record: Record) -> View:
+        view = _declared(entries.KINDS[record.kind], record) | {"status": entries.status(record)}
+        if record.kind == "decision":
+            view |= {"number": record.number("number"), "alias": store.alias(record)}
+        return view
+
+    def _workspace(self, store: Store, record: Record) -> View:
+        view = _declared(workspaces.WORKSPACE, record)
+        view["state"] = {name: view.pop(name) for name in workspaces.STATE}
+        view["links"] = {name: view.pop(name) for name in ("jira", "wiki", "repos")}
+        latest = workspaces.journal(store, record, 1)
+        return view | {
+            "status": record.text("status") or "open",
+            "archived": workspaces.is_archived(record),
+            "active_at": latest[0].created if latest else None,
+        }
+
+    def _area(self, store: Store, record: Record) -> View:
+        from gitkb.knowledge.areas import AREA
+
+        held = store.tally("area", area=record.name).get(record.name, 0)
+        return _declared(AREA, record) | {
+            "name": record.text("name") or record.name,
+            "entries": held,
+        }
+
+    def _card(self, store: Store, record: Record) -> View:
+        lease = holding.current(store, record.id)
+        return _declared(planning.CARD, record) | {
+            "priority": record.text("priority") or "medium",
+            "risk": planning.risk(record),
+            "status": planning.status(record, lease, store.now()),
+            "lease": self.of(store, lease) if lease and holding.is_open(lease) else None,
+        }
+
+    def _lease(self, store: Store, record: Record) -> View:
+        card = store.get(record.text("card"), deleted=None)
+        holder = holding.current(store, record.text("card"))
+        return {
+            "card": record.text("card"),
+            "title": card.title if card else None,
+            "status": holding.state(record, holder, store.now()),
+            "holder": record.author,
+            "branch": record.text("branch"),
+            "expires": record.text("expires"),
+            "provisional": holding.is_provisional(record),
+            "worktree": self._worktrees.get(record.text("branch")),
+        }
+
+
+def of_events(store: Store, events: list[Event]) -> list[View]:
+    records = store.many({event.record for event in events})
+    return [
+        {
+            "id": event.id,
+            "kind": event.kind,
+            "record": records[event.record].text("slug") or event.record,
+            "title": records[event.record].title,
+            "action": event.action,
+            "author": event.author,
+            "session": event.session,
+            "time": event.time,
+            "clock": event.clock,
+            "set": dict(event.set),
+            "unset": list(event.unset),
+            "add": dict(event.add),
+            "remove": dict(event.remove),
+            "store": store.label,
+        }
+        for event in events
+    ]
+
+
+def of_conflicts(store: Store) -> list[View]:
+    return [
+        {
+            "id": record.text("slug") or record.id,
+            "kind": record.kind,
+            "title": record.title,
+            "field": field,
+            "value": record.deleted if field == EXISTENCE else record.fields.get(field),
+            "losers": [loser._asdict() for loser in losers],
+            "store": store.label,
+        }
+        for record in store.select(conflicted=1, deleted=None)
+        for field, losers in record.conflicts.items()
+        if field == EXISTENCE or not record.deleted
+    ]

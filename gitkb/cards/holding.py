@@ -1,0 +1,64 @@
+"""Who holds a card, worked out from its leases.
+
+Each lease lists under `after` the leases that it replaces. Those are fenced out: nothing that
+their holders write later can make them current again.
+"""
+
+from collections.abc import Sequence
+
+from gitkb.store import Record, Store
+from gitkb.store.kinds import Kind
+from gitkb.text.times import stamp
+
+LEASE = Kind("lease", ())
+LEASED, RELEASED = "leased", "released"
+
+
+def is_open(lease: Record) -> bool:
+    return lease.text("status") == LEASED
+
+
+def is_provisional(lease: Record) -> bool:
+    """No remote accepted this claim, so it gives way to one that a remote did."""
+    return lease.fields.get("provisional") is True
+
+
+def has_expired(lease: Record, now: float) -> bool:
+    return lease.text("expires") < stamp(now)
+
+
+def unreplaced(leases: Sequence[Record]) -> list[Record]:
+    replaced = {earlier for lease in leases for earlier in lease.items("after")}
+    return [lease for lease in leases if lease.id not in replaced]
+
+
+def winner(leases: Sequence[Record], now: float) -> Record | None:
+    """The current lease among one card's, which come in order of clock and id."""
+    confirmed = next(iter(unreplaced([x for x in leases if not is_provisional(x)])), None)
+    if confirmed and is_open(confirmed) and not has_expired(confirmed, now):
+        return confirmed
+    for lease in unreplaced(leases):
+        if is_provisional(lease) and (confirmed is None or confirmed not in unreplaced(leases)):
+            return lease
+    return confirmed
+
+
+def current(store: Store, card_id: str) -> Record | None:
+    return winner(store.select("lease", card=card_id), store.now())
+
+
+def by_card(store: Store) -> dict[str, Record]:
+    grouped: dict[str, list[Record]] = {}
+    for lease in store.select("lease"):
+        grouped.setdefault(lease.text("card"), []).append(lease)
+    winners = {card: winner(leases, store.now()) for card, leases in grouped.items()}
+    return {card: lease for card, lease in winners.items() if lease}
+
+
+def state(lease: Record, holder: Record | None, now: float) -> str:
+    """`holder` is the card's current lease. An open lease that is not it has been lost."""
+    if not is_open(lease):
+        return lease.text("status")
+    if holder is None or holder.id != lease.id:
+        return "lost"
+    return "expired" if has_expired(lease, now) else LEASED

@@ -1,0 +1,169 @@
+"""What every command is given, and the options that every command takes."""
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitkb.cli.output import Line, Output
+from gitkb.errors import BadInput, KbError
+
+if TYPE_CHECKING:
+    from gitkb.app.kb import Kb
+    from gitkb.app.views import View, Views
+    from gitkb.store import Record, Store
+
+Function = Callable[..., Any]
+
+
+class Call:
+    def __init__(self) -> None:
+        self.out = Output()
+        self.out.find_repo = self._repo_if_any
+        self.personal = False
+        self.everywhere = False
+        self.workspace: str | None = None
+        self.draft: str | None = None  # text typed in the editor, kept until it is stored
+
+    def _repo_if_any(self) -> Any:
+        with contextlib.suppress(KbError, OSError):
+            repo = self.kb.code_if_any
+            return repo if repo and repo.config else None
+        return None
+
+    @functools.cached_property
+    def kb(self) -> "Kb":
+        from gitkb.app.kb import Kb
+
+        return Kb(personal=self.personal, everywhere=self.everywhere)
+
+    @functools.cached_property
+    def views(self) -> "Views":
+        from gitkb.app.views import Views
+
+        return Views(self.kb.code_if_any)
+
+    def done(
+        self, verb: str, store: "Store", record: "Record", more: Iterable[Line] = ()
+    ) -> "View":
+        """Report a write: the record with --json, and otherwise one line about it."""
+        from gitkb.cli.render.records import outcome
+
+        view = self.views.of(store, record)
+        self.out.result(view, [outcome(verb, view), *more])
+        return view
+
+    def confirm(self, question: str) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(question, err=True)
+
+    def finish(self, succeeded: bool) -> None:
+        if "kb" in self.__dict__:
+            self.kb.close()
+            self.out.warn(*self.kb.warnings)
+        if self.draft and succeeded:
+            os.unlink(self.draft)
+        elif self.draft:
+            self.out.tell([f"your text is kept in {self.draft}"])
+
+
+def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if value:
+        call: Call = context.obj
+        if option.name == "no_pager":
+            call.out.pager = False
+        else:
+            owner = call.out if option.name in ("json", "quiet", "color") else call
+            setattr(owner, option.name or "", value)
+
+
+def common_options(shown: bool) -> list[click.Parameter]:
+    """Accepted before or after any command, but listed only at the top, apart from --json."""
+
+    def option(*names: str, always: bool = False, **settings: Any) -> click.Option:
+        hidden = not (shown or always)
+        return click.Option(
+            names, expose_value=False, callback=_remember, hidden=hidden, **settings
+        )
+
+    return [
+        option("--json", is_flag=True, always=True, help="Print JSON."),
+        option("-w", "--workspace", metavar="ID", help="Use this workspace, not the active one."),
+        option("--personal", is_flag=True, help="Use your personal store."),
+        option("--global", "everywhere", is_flag=True, help="Personal, and for all your projects."),
+        option("--color", type=click.Choice(["auto", "always", "never"]), help="Use colour."),
+        option("--no-pager", is_flag=True, help="Do not page long output."),
+        option("-q", "--quiet", is_flag=True, help="Print no hints."),
+    ]
+
+
+class Command(click.Command):
+    """A command whose function takes the Call first, and may return an exit code."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.params += common_options(shown=False)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        assert self.callback
+        return self.callback(ctx.obj, **ctx.params)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.params += common_options(shown=self.name == "git kb")
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
+            from gitkb.text import did_you_mean
+
+            raise BadInput(
+                f"'{args[0]}' is not a command{did_you_mean(args[0], self.list_commands(ctx))}",
+                f"see '{ctx.command_path} -h'",
+            )
+        return super().resolve_command(ctx, args)
+
+
+def command(name: str | None = None) -> Callable[[Function], click.Command]:
+    return click.command(name, cls=Command)
+
+
+def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _split(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    return [item.strip() for value in values for item in value.split(",")] if values else None
+
+
+def comma_list(*names: str, help: str) -> Callable[[Function], Function]:
+    """An option that takes `a,b` and may be repeated; None when it is absent."""
+    return click.option(*names, multiple=True, callback=_split, metavar="A,B", help=help)
+
+
+def repeated(*names: str, metavar: str, help: str) -> Callable[[Function], Function]:
+    def listed(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+        return list(values) or None
+
+    return click.option(*names, multiple=True, callback=listed, metavar=metavar, help=help)
+
+
+limit_option = click.option(
+    "-n", "--limit", type=click.IntRange(0), metavar="N", help="Show at most N."
+)

@@ -1,0 +1,103 @@
+"""Entries and areas."""
+
+from typing import Any
+
+import click
+
+from gitkb.cli import fields
+from gitkb.cli import input as text_input
+from gitkb.cli.call import Call, Group, command, limit_option, options
+from gitkb.cli.output import Span, table
+from gitkb.cli.render import records as render
+from gitkb.knowledge import areas, entries
+from gitkb.store.kinds import one_of
+from gitkb.text import counted
+
+
+def _add(call: Call, kind: str, values: dict[str, Any]) -> None:
+    store = call.kb.home
+    view = call.done("Added", store, entries.add(store, kind, values))
+    if view["status"] == "proposed":
+        call.out.hint(f"it takes effect when a person runs 'git kb accept {render.short(view)}'")
+
+
+@command()
+@click.argument("kind")
+@click.argument("area")
+@click.argument("text", required=False)
+@options(text_input.file_option, fields.entry)
+def add(call: Call, /, kind: str, text: str | None, file: str | None, **values: Any) -> None:
+    """Record a fact, decision, gotcha, pattern, link or flow.
+
+    AREA is any short name, such as 'net'; it exists from its first use. Without TEXT or -F, the
+    text comes from stdin or your editor.
+    """
+    kind = one_of("kind of entry", list(entries.KINDS))(call.kb.home, kind)
+    _add(call, kind, {**values, "text": text_input.required(call, text, file)})
+
+
+@command()
+@click.argument("title")
+@options(text_input.message_options, fields.area, fields.entry)
+def decide(call: Call, /, message: str | None, file: str | None, **values: Any) -> None:
+    """Record a decision, and the files that it covers.
+
+    A person's decision is accepted at once; an agent's is proposed.
+    """
+    _add(call, "decision", {**values, "text": text_input.given(message, file)})
+
+
+@command("list")
+@click.option("--kind", help="Only this kind; any kind of record may be named.")
+@click.option("--area", help="Only this area.")
+@limit_option
+def list_entries(call: Call, kind: str | None, area: str | None, limit: int | None) -> None:
+    """List entries, oldest first; with --limit, the newest."""
+    from gitkb.app.rules import KINDS
+
+    stores = call.kb.stores
+    if kind and kind not in KINDS and not any(store.select(kind, last=1) for store in stores):
+        kind = one_of("kind", list(KINDS))(stores[0], kind.removesuffix("s"))
+    kinds, area = kind or list(entries.KINDS), area and area.strip().lower()
+    found = (call.views.of_all(s, s.select(kinds, area=area, last=limit)) for s in stores)
+    views = [view for each in found for view in each][:limit]
+    call.out.result(views, render.listing(views))
+    if not views:
+        call.out.hint("nothing to list; record something with 'git kb add' or 'git kb decide'")
+
+
+area = Group("area", help="List and describe the areas that entries are filed under.")
+
+
+@area.command("list")
+def list_areas(call: Call) -> None:
+    """List areas."""
+    views = [v for store in call.kb.stores for v in call.views.of_all(store, areas.listing(store))]
+    rows = (
+        (
+            Span(v["id"], "yellow"),
+            counted(v["entries"], "entry", "entries"),
+            render.shown_value(v["summary"] or "", 80) + render.marks(v),
+        )
+        for v in views
+    )
+    call.out.result(views, table(rows))
+
+
+@area.command("show")
+@click.argument("name", metavar="ID")
+def show_area(call: Call, name: str) -> None:
+    """Show an area."""
+    from gitkb.cli.commands.records import show_record
+
+    show_record(call, name, ["area"], None)
+
+
+@area.command("edit")
+@click.argument("record", metavar="ID")
+@options(fields.name, fields.area_details, fields.tags, text_input.message_options, fields.unset)
+def edit_area(call: Call, /, record: str, **values: Any) -> None:
+    """Describe an area."""
+    from gitkb.cli.commands.records import edit_record
+
+    edit_record(call, record, ["area"], values)

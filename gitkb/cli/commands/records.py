@@ -1,0 +1,110 @@
+"""Commands for a record of any kind."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from gitkb.cli import fields
+from gitkb.cli import input as text_input
+from gitkb.cli.call import Call, command, limit_option, options
+from gitkb.cli.render import records as render
+
+at_option = click.option("--at", metavar="REV|DATE", help="As it was at an event, commit or date.")
+edit_options = options(text_input.message_options, fields.unset)
+
+
+def show_record(call: Call, name: str, kinds: Sequence[str] | None, at: str | None) -> None:
+    store, record = call.kb.find(name, kinds, deleted=at is not None)
+    if at is not None:
+        from gitkb.store.history import as_of
+
+        record = as_of(store, record, at)
+    elif record.kind == "workspace":
+        from gitkb.cli.commands.work import show_workspace
+
+        return show_workspace(call, store, record)
+    view = call.views.of(store, record)
+    return call.out.result(view, render.record(view))
+
+
+def edit_record(call: Call, name: str, kinds: Sequence[str] | None, values: dict[str, Any]) -> None:
+    from gitkb.app import editing
+    from gitkb.app.rules import kind_of
+
+    store, record = call.kb.find(name, kinds)
+    body, unset = kind_of(record).body, values.pop("unset")
+    text = text_input.given(values.pop("message"), values.pop("file"))
+    if call.workspace and record.kind == "card":
+        values["workspace"] = call.workspace
+    if text is None and not unset and all(value is None for value in values.values()):
+        text = text_input.edited(call, record.text(kind_of(record).field(body).name))
+    edited = editing.edit(store, record, values if text is None else {**values, body: text}, unset)
+    call.done("Unchanged" if edited == record else "Updated", store, edited)
+
+
+@command()
+@click.argument("name", metavar="ID")
+@at_option
+def show(call: Call, name: str, at: str | None) -> None:
+    """Show a record.
+
+    ID is a slug, ADR-12, or the start of an id. Write area:ID or workspace:ID if both exist.
+    """
+    show_record(call, name, None, at)
+
+
+@command()
+@click.argument("record", metavar="ID")
+@options(edit_options, fields.title, fields.name, fields.status, fields.area, fields.entry)
+@options(fields.card, fields.workspace, fields.state, fields.area_details)
+def edit(call: Call, /, record: str, **values: Any) -> None:
+    """Change a record's fields; with no flags, its text in your editor.
+
+    A list that you give replaces the old one. -w moves a card to another workspace.
+    """
+    edit_record(call, record, None, values)
+
+
+@command()
+@click.argument("name", metavar="ID")
+def rm(call: Call, name: str) -> None:
+    """Delete a record. Its history stays, so it can be restored."""
+    from gitkb.app import editing
+
+    store, record = call.kb.find(name)
+    call.done("Deleted", store, editing.delete(store, record))
+    call.out.hint(f"'git kb restore {record.name}' brings it back")
+
+
+@command()
+@click.argument("name", metavar="ID")
+def restore(call: Call, name: str) -> None:
+    """Bring back a deleted record."""
+    from gitkb.app import editing
+
+    store, record = call.kb.find(name, deleted=True)
+    call.done("Restored" if record.deleted else "Unchanged", store, editing.restore(store, record))
+
+
+@command()
+@click.argument("name", metavar="[ID]", required=False)
+@limit_option
+def log(call: Call, name: str | None, limit: int | None) -> None:
+    """Show who changed what and when, newest first."""
+    from gitkb.app.views import of_events
+
+    store, record = call.kb.find(name, deleted=True) if name else (call.kb.stores[0], None)
+    events = of_events(store, store.events(record.id if record else None, limit))[::-1]
+    call.out.result(events, render.log(events))
+
+
+@command()
+def undo(call: Call) -> None:
+    """Take back your last write in this clone; repeat to go further."""
+    from gitkb.store import history
+
+    store = history.last_written(call.kb.stores)
+    views = call.views.of_all(store, history.undo(store))
+    lines = [render.outcome("Removed" if v["deleted"] else "Reverted", v) for v in views[:20]]
+    call.out.result(views, [*lines, *[f"and {len(views) - 20} more"] * (len(views) > 20)])

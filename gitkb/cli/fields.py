@@ -1,0 +1,42 @@
+"""The flags that set a record's fields. Creating and editing take the same ones."""
+
+import click
+
+from gitkb.cli.call import comma_list, options, repeated
+
+tags = comma_list("--tags", help="Tags.")
+files = repeated("--files", metavar="GLOB", help="The files it concerns, by gitignore rules.")
+area = click.option("--area", help="The area to file it under.")
+title = click.option("--title", help="A new title.")
+name = click.option("--name", help="A new name.")
+status = click.option("--status", help="A new status.")
+unset = click.option("--unset", multiple=True, metavar="FIELD", help="Clear a field.")
+
+entry = options(files, tags, click.option("--source", help="Where this is known from."))
+area_details = options(
+    click.option("--summary", help="What the area is about."),
+    click.option("--owner", help="Who looks after it."),
+)
+workspace = options(
+    click.option("--objective", help="What the workspace is for."),
+    comma_list("--areas", help="Linked areas; they need not exist yet."),
+    click.option("--jira", metavar="KEY", help="A tracker key."),
+    click.option("--wiki", metavar="URL", help="A wiki page."),
+    comma_list("--repos", help="Related repositories."),
+)
+state = options(
+    click.option("--phase", metavar="TEXT", help="The phase that the work is in."),
+    click.option("--active", metavar="TEXT", help="What is being worked on."),
+    click.option("--blocked", metavar="TEXT", help="What is in the way."),
+    click.option("--next", metavar="TEXT", help="What comes next."),
+)
+card = options(
+    repeated("--criterion", "criteria", metavar="TEXT", help="An acceptance criterion."),
+    click.option("--priority", help="critical, high, medium, low or lowest; or 0 to 4."),
+    click.option("--risk", help="low, medium, high or critical."),
+    click.option("--type", help="The task type, such as feature, bug or refactor."),
+    click.option("--assignee", help="Who should do it."),
+    click.option("--parent", metavar="ID", help="The card that this is part of."),
+    repeated("--needs", metavar="ID", help="A card that must be complete first."),
+    repeated("--exclude", metavar="GLOB", help="Files that the work must not touch."),
+)

@@ -1,0 +1,94 @@
+"""`git kb hooks run`, without click. All that a hook says goes to stderr."""
+
+import contextlib
+import os
+import sys
+
+from gitkb.app.kb import Kb
+from gitkb.cli.output import Output, Span
+from gitkb.errors import BadInput, KbError, explain
+
+_CHECKING = {"pre-commit": "commit", "pre-push": "push"}
+_FETCHING = ("post-merge", "post-rewrite", "reference-transaction")
+
+
+def run_hook(name: str, arguments: list[str]) -> int:
+    kb, out = Kb(), Output()
+    if name not in (*_CHECKING, *_FETCHING):
+        known = ", ".join((*_CHECKING, *_FETCHING))
+        return out.fail(BadInput(f"gitkb has no '{name}' hook", f"its hooks are: {known}"))
+    pushed = sys.stdin.buffer.read().decode(errors="replace") if name == "pre-push" else ""
+    updates = [words for line in pushed.splitlines() if len(words := line.rsplit(" ", 3)) == 4]
+    try:
+        if name in _CHECKING and not _passes(kb, out, name, arguments, updates):
+            return 1
+        if name != "pre-commit":
+            _exchange(kb, out, name, updates)
+        return 0
+    finally:
+        kb.close()
+        out.warn(*kb.warnings)
+
+
+def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[list[str]]) -> bool:
+    from gitkb.app import checking, targets
+    from gitkb.cli.render import checks
+    from gitkb.lenses.engine import Request
+
+    blocked = unchecked = False
+    try:
+        out.find_repo = lambda: kb.code_if_any
+        if name == "pre-commit":
+            wanted = [targets.staged(kb.code)]
+        else:
+            wanted = targets.pushed(kb, arguments[0] if arguments else "origin", updates)
+        for target in wanted:
+            report = checking.check(kb, target, Request(name))
+            out.tell(checks.full(report, in_hook=True) if report.blocking else checks.brief(report))
+            blocked, unchecked = (
+                blocked or bool(report.blocking),
+                unchecked or bool(report.failures),
+            )
+    except Exception as exception:  # our fault must not cost the user their commit
+        error, unchecked = explain(exception), True
+        out.tell(
+            [
+                Span(
+                    f"warning: gitkb COULD NOT CHECK this {_CHECKING[name]}: {error.message}",
+                    "yellow",
+                )
+            ]
+        )
+        out.tell([f"hint: {error.hint}"])
+    if blocked:
+        fix = (
+            "fix it and commit again"
+            if name == "pre-commit"
+            else "amend or rebase it out of those commits"
+        )
+        out.tell([f"hint: {fix}; if it is wrong, a person can 'git kb waive FINGERPRINT'"])
+    strict = False
+    with contextlib.suppress(KbError):
+        strict = unchecked and kb.code.flag("kb.strict")
+    if strict and not blocked:
+        out.tell([f"the {_CHECKING[name]} was stopped because kb.strict is set"])
+    return not (blocked or strict)
+
+
+def _exchange(kb: Kb, out: Output, name: str, updates: list[list[str]]) -> None:
+    from gitkb.app import publishing
+
+    try:
+        for store in kb.shared_stores():
+            if name == "pre-push":
+                own = store.repo is kb.code
+                out.warn(*publishing.publish_with_push(store, [u[2] for u in updates if own]))
+            elif name == "reference-transaction":
+                out.warn(*publishing.complete_fetch(store))
+            else:
+                fetched = (
+                    os.path.join(kb.code.git_dir, "FETCH_HEAD") if store.repo is kb.code else ""
+                )
+                out.warn(*publishing.receive_after_pull(store, fetched))
+    except Exception as exception:  # the user's push or pull goes on whatever happens to ours
+        out.warn(f"records were not exchanged: {explain(exception).message}; run 'git kb sync'")

@@ -1,0 +1,73 @@
+"""Text from an argument, a file, standard input or the user's editor."""
+
+import os
+import sys
+
+import click
+
+from gitkb import text
+from gitkb.cli.call import Call, options
+from gitkb.errors import BadInput, Refused
+from gitkb.git.process import child_environment
+
+file_option = click.option(
+    "-F", "--file", metavar="FILE", help="Read the text from FILE, or - for stdin."
+)
+message_options = options(
+    click.option("-m", "--message", metavar="TEXT", help="The text."), file_option
+)
+
+
+def read_file(path: str) -> str:
+    try:
+        with click.open_file(path, "rb") as file:
+            data: bytes = file.read()
+    except OSError as error:
+        raise BadInput(f"cannot read '{path}': {error.strerror}", "check the path") from None
+    if text.is_binary(data):
+        raise BadInput(f"'{path}' is not a text file", "save it as plain text")
+    return text.decode_document(data)
+
+
+def given(argument: str | None, file: str | None) -> str | None:
+    if argument is not None and file is not None:
+        raise BadInput("the text was given twice", "pass it as an argument or with -F, not both")
+    return read_file(file or "-") if file or argument == "-" else argument
+
+
+def required(call: Call, argument: str | None, file: str | None, current: str = "") -> str:
+    """What was given; else what is piped in; else what the user types in their editor."""
+    content = given(argument, file)
+    if content is None:
+        content = edited(call, current) if sys.stdin.isatty() else read_file("-")
+    if not content.strip():
+        raise BadInput(
+            "nothing was written: the text is empty", "give it as an argument, or -F FILE"
+        )
+    return content
+
+
+def edited(call: Call, current: str) -> str:
+    import subprocess
+    import tempfile
+
+    repo = call.kb.code_if_any or call.kb.stores[0].repo
+    editor = repo.attempt("var", "GIT_EDITOR").text
+    if not editor or not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
+        raise BadInput(
+            "there is no terminal to open an editor in", "pass -m TEXT or -F FILE; see -h"
+        )
+    descriptor, path = tempfile.mkstemp(".md", "gitkb-")
+    with open(descriptor, "w", encoding="utf-8") as draft:
+        draft.write(current.rstrip("\n") + "\n" * bool(current))
+    call.draft = path
+    if subprocess.run(
+        ["sh", "-c", f'{editor} "$@"', editor, path], env=child_environment()
+    ).returncode:
+        raise Refused("nothing was written: the editor failed", "check 'git var GIT_EDITOR'")
+    content = read_file(path)
+    if not content.strip():
+        call.draft = None
+        os.unlink(path)
+        raise Refused("nothing was written: the text is empty", "run the command again to retry")
+    return content

@@ -1,0 +1,117 @@
+"""Everything that reaches the terminal goes through here, and is escaped on the way."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TextIO
+
+from gitkb.errors import explain
+from gitkb.git import Repo
+from gitkb.text import printable
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+
+class Span(NamedTuple):
+    text: str
+    style: str
+
+
+Line = str | Span | list[str | Span]
+
+
+def block(text: str, indent: str = "") -> Iterator[Line]:
+    """Text whose line breaks are meant."""
+    for line in text.rstrip().replace("\r\n", "\n").split("\n"):
+        yield (indent + line).rstrip()
+
+
+def labelled(label: str, value: str, width: int = 12) -> Iterator[Line]:
+    for number, line in enumerate(value.split("\n")):
+        yield [Span(f"  {'' if number else label:<{width - 1}} ", "dim"), line]
+
+
+def table(rows: Iterable[Sequence[str | Span]], indent: str = "") -> Iterator[Line]:
+    """Aligned columns. The last is not padded, and one that is empty throughout is left out."""
+    cells = [[cell if isinstance(cell, Span) else Span(cell, "") for cell in row] for row in rows]
+    widths = [max(len(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    for row in cells:
+        shown = [(cell, width) for cell, width in zip(row, widths, strict=True) if width]
+        while shown and not shown[-1][0].text:
+            shown.pop()
+        padded = [cell._replace(text=cell.text.ljust(width + 2)) for cell, width in shown[:-1]]
+        yield [indent, *padded, *(cell for cell, _ in shown[-1:])]
+
+
+class Output:
+    def __init__(self) -> None:
+        self.json = False
+        self.quiet = False
+        self.color: str | None = None
+        self.pager = True
+        self.find_repo: Callable[[], Repo | None] = lambda: None
+
+    def _setting(self, key: str) -> str | None:
+        repo = self.find_repo()
+        return repo.setting(key) if repo else None
+
+    def _is_colored(self, stream: TextIO) -> bool:
+        if self.color in ("always", "never"):
+            return self.color == "always"
+        if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+            return False
+        return self._setting("color.ui") not in ("false", "never", "off", "no")
+
+    def _text(self, lines: Iterable[Line], stream: TextIO) -> str:
+        colored = self._is_colored(stream)
+
+        def painted(part: str | Span) -> str:
+            if isinstance(part, str):
+                return printable(part)
+            text = printable(part.text)
+            return f"\x1b[{_STYLES[part.style]}m{text}\x1b[m" if colored and part.style else text
+
+        rows = (map(painted, line if isinstance(line, list) else [line]) for line in lines)
+        return "".join(f"{''.join(row)}\n" for row in rows)
+
+    def result(self, data: Any, lines: Iterable[Line]) -> None:
+        """Print a command's answer: `data` with --json, and otherwise `lines`."""
+        if self.json:
+            self.raw(json.dumps(data, indent=2 if sys.stdout.isatty() else None) + "\n")
+        else:
+            self.page(self._text(lines, sys.stdout))
+
+    def raw(self, text: str, stream: TextIO | None = None) -> None:
+        stream = stream or sys.stdout
+        stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
+        stream.buffer.flush()
+
+    def page(self, text: str) -> None:
+        repo = self.find_repo() if self.pager and sys.stdout.isatty() else None
+        if repo is None or text.count("\n") < os.get_terminal_size().lines - 1:
+            return self.raw(text)
+        import subprocess
+
+        command = repo.attempt("var", "GIT_PAGER").text or "cat"
+        env = {"LESS": "FRX", **os.environ}
+        shown = subprocess.run(command, shell=True, input=text.encode(errors="replace"), env=env)
+        return self.raw(text) if shown.returncode == 127 else None
+
+    def tell(self, lines: Iterable[Line]) -> None:
+        self.raw(self._text(lines, sys.stderr), sys.stderr)
+
+    def warn(self, *warnings: str) -> None:
+        self.tell([Span("warning: ", "yellow"), warning] for warning in warnings)
+
+    def hint(self, text: str) -> None:
+        silenced = self.quiet or self.json or os.environ.get("GIT_ADVICE") in ("0", "false")
+        if not silenced and self._setting("kb.hints") not in ("false", "off", "no", "0"):
+            self.tell([Span(f"hint: {text}", "dim")])
+
+    def fail(self, exception: BaseException) -> int:
+        error = explain(exception)
+        lines: list[Line] = [[Span("error: ", "red"), error.message]]
+        lines += [f"  {detail}" for detail in error.details]
+        self.tell([*lines, *([f"hint: {error.hint}"] if error.hint else [])])
+        return error.exit_code

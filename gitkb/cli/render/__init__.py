@@ -1,0 +1,1 @@
+"""Views as lines for people. Scripts should read `--json`, which is what stays stable."""

@@ -1,0 +1,151 @@
+"""Any record, its history and its conflicts."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gitkb.cli.output import Line, Span, block, labelled, table
+from gitkb.store.records import EXISTENCE, SHORT_ID
+from gitkb.text import first_line, times
+
+View = dict[str, Any]
+_BY_SLUG = ("workspace", "area")
+_BODY = ("text", "description", "objective", "summary")
+_NOT_DETAILS = {
+    *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),
+    *("author", "session", "created", "updated", "archived", "project", "events", "clone", "after"),
+    "proposed_status",
+}
+
+
+def short(view: View, key: str = "id") -> str:
+    return str(view[key] if view["kind"] in _BY_SLUG else view[key][:SHORT_ID])
+
+
+def title(view: View, width: int = 90) -> str:
+    texts = (view.get(field) for field in ("title", "name", "path", "text"))
+    return next((first_line(text, width) for text in texts if text and isinstance(text, str)), "")
+
+
+def marks(view: View) -> str:
+    """What a reader must know before relying on a record."""
+    found = [view["store"]] if view["store"] != "project" else []
+    if view.get("status") in ("proposed", "rejected", "deprecated", "superseded", "archived"):
+        found.append(view["status"])
+    found += ["deleted"] * view["deleted"] + ["conflict"] * bool(view["conflicts"])
+    return "".join(f" [{mark}]" for mark in found)
+
+
+def heading(view: View) -> list[str | Span]:
+    alias = f" {view['alias']}" if view.get("alias") else ""
+    named = f": {title(view)}" if title(view) not in ("", short(view)) else ""
+    return [
+        f"{view['kind']} ",
+        Span(short(view) + alias, "yellow"),
+        named,
+        Span(marks(view), "cyan"),
+    ]
+
+
+def outcome(verb: str, view: View) -> Line:
+    return [f"{verb} ", *heading({**view, "deleted": False})]
+
+
+def shown_value(value: Any, width: int | None = None) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = ", ".join(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return first_line(" ".join(text.split()), width) if width else text
+
+
+def by_whom(view: View, when: str) -> str:
+    agent = f" (agent {view['session']})" if view.get("session") else ""
+    return f"{times.local(view[when])} by {view['author'] or 'an import'}{agent}"
+
+
+def details(view: View, leave_out: Iterable[str] = ()) -> Iterator[Line]:
+    hidden = {*_NOT_DETAILS, *leave_out}
+    for field, value in view.items():
+        if field in hidden or value in (None, "", [], False):
+            continue
+        if field in ("state", "links") and isinstance(value, dict):
+            yield from details(value)
+        elif field == "lease" and isinstance(value, dict):
+            yield from labelled(
+                "leased by", f"{value['holder']} until {times.local(value['expires'])}"
+            )
+        elif field == "criteria" and isinstance(value, list):
+            yield from labelled(field, "\n".join(f"- {item}" for item in value))
+        else:
+            yield from labelled(field.replace("_", " "), shown_value(value))
+
+
+def record(view: View) -> Iterator[Line]:
+    body = next((field for field in _BODY if view.get(field) and isinstance(view[field], str)), "")
+    yield heading(view)
+    yield from details(view, [body])
+    if view["created"] or view["author"]:
+        yield from labelled("created", by_whom(view, "created"))
+    if view["updated"] != view["created"]:
+        yield from labelled("updated", times.local(view["updated"]))
+    if view["conflicts"]:
+        yield from labelled("conflict", f"{', '.join(view['conflicts'])}; see 'git kb conflicts'")
+    if body and view[body] != title(view):
+        yield ""
+        yield from block(view[body])
+
+
+def listing(views: Sequence[View], indent: str = "") -> Iterator[Line]:
+    rows = (
+        (
+            Span(short(view), "yellow"),
+            view.get("alias") or view["kind"],
+            Span(shown_value(view.get("area") or ""), "cyan"),
+            title(view) + marks(view),
+        )
+        for view in views
+    )
+    return table(rows, indent)
+
+
+def _changes(event: View) -> Iterator[Line]:
+    for field, value in event["set"].items():
+        if field not in ("clone", "after", "project", "events", "slug") and value is not None:
+            yield f"    {field}: {shown_value(value, 90)}"
+    for field in event["unset"]:
+        yield f"    {field} cleared"
+    for sign, part in (("+", event["add"]), ("-", event["remove"])):
+        for field, items in part.items():
+            yield f"    {field}: {' '.join(sign + item for item in items)}"
+
+
+def log(events: Sequence[View]) -> Iterator[Line]:
+    for event in events:
+        what = f" {event['action']} {event['kind']} {short(event, 'record')}"
+        where = " [personal]" if event["store"] == "personal" else ""
+        yield [
+            Span(event["id"][:SHORT_ID], "yellow"),
+            what,
+            Span(f"  {by_whom(event, 'time')}{where}", "dim"),
+        ]
+        yield from _changes(event)
+
+
+def conflicts(found: Sequence[View]) -> Iterator[Line]:
+    for conflict in found:
+        yield [f"{conflict['kind']} ", Span(short(conflict), "yellow"), f": {conflict['title']}"]
+        if conflict["field"] == EXISTENCE:
+            yield "  it was deleted while someone else edited it"
+        else:
+            yield from _side(f"{conflict['field']} is now", conflict["value"])
+        for loser in conflict["losers"]:
+            label = f"event {loser['event'][:SHORT_ID]}, {by_whom(loser, 'time')},"
+            if conflict["field"] == EXISTENCE:
+                yield f"  {label} keeps it"
+            else:
+                yield from _side(f"{label} had", loser["value"])
+
+
+def _side(label: str, value: Any) -> Iterator[Line]:
+    yield Span(f"  {label}:", "dim")
+    yield from block("(cleared)" if value is None else shown_value(value), "    ")

@@ -1,0 +1,116 @@
+"""Team policy from the tracked `.gitkb/config.yaml`. One user's settings are git config `kb.*`."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gitkb.errors import BadInput
+from gitkb.git import Repo
+from gitkb.git.objects import read_blobs
+from gitkb.text import decode_document
+
+if TYPE_CHECKING:
+    from gitkb.text.structured import Node
+
+FOLDER = ".gitkb"
+PATH = f"{FOLDER}/config.yaml"
+SEVERITIES = ("low", "medium", "high", "critical")
+TOOLS = ("ruff", "eslint", "gitleaks", "npm-audit", "pip-audit", "coverage")
+_LEASE_HOURS = {"low": 8, "medium": 4, "high": 2, "critical": 2}
+
+
+class Config(NamedTuple):
+    """Each setting is named after its section and key."""
+
+    target: str | None = None
+    store_remote: str | None = None
+    store_branch: str | None = None
+    leases_hours: Mapping[str, int] = _LEASE_HOURS
+    leases_skew_minutes: int = 5
+    lenses_disable: Sequence[str] = ()
+    lenses_large_change: int = 8
+    lenses_max_subagents: int = 8
+    checks_block: str = "high"
+    checks_ignore: Sequence[str] = ()
+    checks_disable: Sequence[str] = ()
+    checks_tools: Sequence[str] = ()
+    checks_large_file_kb: int = 1024
+    checks_timeout: int = 60
+    checks_coverage_report: str | None = None
+    checks_coverage_minimum: int = 80
+    gate_new_waivers: str = "allow"
+
+
+def globs_in(node: "Node") -> list[str]:
+    from gitkb.text.globs import compile_glob
+
+    for item in node.items():
+        try:
+            compile_glob(item.text())
+        except BadInput as error:
+            raise item.error(error.message) from None
+    return node.texts()
+
+
+def _argument(node: "Node") -> str:
+    """A value that is handed to git, where a leading dash or a transport helper could run code."""
+    text = node.text()
+    if text.startswith("-") or "::" in text.partition("/")[0] or not text.isprintable():
+        raise node.error(f"'{text}' is not a remote, URL or branch that gitkb will use")
+    return text
+
+
+def _hours(node: "Node") -> dict[str, int]:
+    return _LEASE_HOURS | {risk: n.number(1) for risk, n in node.mapping(_LEASE_HOURS).items()}
+
+
+_SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
+    "store": {"remote": _argument, "branch": _argument},
+    "leases": {"hours": _hours, "skew_minutes": lambda node: node.number()},
+    "lenses": {
+        "disable": lambda node: [name.lower() for name in node.texts()],
+        "large_change": lambda node: node.number(1),
+        "max_subagents": lambda node: node.number(),
+    },
+    "checks": {
+        "block": lambda node: node.choice(SEVERITIES),
+        "ignore": globs_in,
+        "disable": lambda node: node.texts(),
+        "tools": lambda node: [item.choice(TOOLS) for item in node.items()],
+        "large_file_kb": lambda node: node.number(1),
+        "timeout": lambda node: node.number(1),
+        "coverage_report": lambda node: node.text(),
+        "coverage_minimum": lambda node: node.number(),
+    },
+    "gate": {"new_waivers": lambda node: node.choice(("allow", "refuse"))},
+}
+
+
+def parse(data: bytes | None) -> Config:
+    if not data:
+        return Config()
+    from gitkb.text.structured import load_yaml
+
+    values: dict[str, Any] = {}
+    for name, node in (
+        load_yaml(decode_document(data), PATH).mapping(["target", *_SECTIONS]).items()
+    ):
+        if name == "target":
+            values[name] = _argument(node)
+            continue
+        for key, value in node.mapping(_SECTIONS[name]).items():
+            if value.value is not None:
+                values[f"{name}_{key}"] = _SECTIONS[name][key](value)
+    return Config(**values)
+
+
+def load(repo: Repo) -> Config:
+    """The policy in the work tree or, in a bare repository, at HEAD."""
+    if repo.worktree is None:
+        (data,) = read_blobs(repo, [f"HEAD:{PATH}"], offline=False)
+        return parse(data)
+    path = os.path.join(repo.worktree, PATH)
+    if not os.path.isfile(path):
+        return Config()
+    with open(path, "rb") as file:
+        return parse(file.read())

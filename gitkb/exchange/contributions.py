@@ -1,0 +1,115 @@
+"""Taking records from a store that we do not share, such as a fork's, as proposals.
+
+A new record arrives with its own events and is marked proposed. An edit to one of ours arrives
+as a separate `proposal` record, and changes nothing until a person accepts it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.errors import NotFound
+from gitkb.git import transport
+from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
+from gitkb.knowledge import entries
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE, Event, derived_id, parse_path
+from gitkb.store.fold import difference, fold
+from gitkb.store.ingest import read_events
+from gitkb.store.merging import format_at
+from gitkb.store.store import secret_in
+from gitkb.store.union import require_known_format
+from gitkb.store.upstream import REF
+
+# Leases and waivers are authority, which a contributor cannot hand to themselves.
+_KINDS = (*entries.KINDS, "area", "card", "workspace", "journal", "document")
+
+
+class Contribution(NamedTuple):
+    proposals: list[Record]
+    skipped: list[str]
+
+
+def receive(store: Store, url: str, branch: str | None = None) -> Contribution:
+    source = transport.without_credentials(url)
+    with transport.private_ref(store.repo) as held:
+        ref = f"refs/heads/{branch}" if branch else REF
+        theirs = transport.fetch(store.repo, url, ref, held, None)
+        if theirs is None or not format_at(store.repo, theirs):
+            raise NotFound(
+                f"'{source}' has no gitkb store",
+                "ask its owner to run 'git kb sync --to REMOTE' with that remote",
+            )
+        require_known_format(format_at(store.repo, theirs))
+        with store.writer.locked():
+            return _propose(store, theirs, source)
+
+
+def _propose(store: Store, theirs: str, source: str) -> Contribution:
+    ours = store.catch_up()
+    files = [e for e in diff_trees(store.repo, ours, theirs)[1] if parse_path(e.path)]
+    arrived: dict[str, list[tuple[TreeEntry, Event]]] = {}
+    skipped = []
+    for entry, event in zip(files, read_events(store.repo, files), strict=True):
+        if not isinstance(event, Event):
+            skipped.append(f"{entry.path}: {event}")
+        elif event.kind in _KINDS:
+            arrived.setdefault(event.record, []).append((entry, event))
+    known = store.many(arrived)
+    histories = store.histories(known)
+    offered = {e for p in store.select("proposal", deleted=None) for e in p.items("events")}
+    adopted: list[TreeEntry] = []
+    changes: list[Change] = []
+    for record_id, pairs in arrived.items():
+        events = [event for _, event in pairs]
+        contents = (Change(e.kind, record_id, e.action, e.set, add=e.add) for e in events)
+        if found := next(filter(None, map(secret_in, contents)), None):
+            skipped.append(f"{events[0].kind} {record_id[:8]}: it holds a secret ({found})")
+        elif record_id in known:
+            changes += _edit_proposal(histories[record_id], events, offered, source)
+        elif not (record := fold(events)).deleted:
+            adopted += [entry for entry, _ in pairs]
+            changes.append(_marked_proposed(record, source))
+    if changes:
+        # Their events and our marks reach the ref together, so nothing is ever in force unasked.
+        base = ours
+        if adopted:
+            taken = NewCommit([ours], store.actor.identity, store.now(), "receive", entries=adopted)
+            base = store.writer.build(taken)
+        store.writer.move(ours, store.prepare(base, changes) or base, "sync")
+        store.refresh()
+    return Contribution([store.require(change.record) for change in changes], skipped)
+
+
+def _marked_proposed(record: Record, source: str) -> Change:
+    wanted = record.text("status") if record.text("status") != "proposed" else None
+    values = {"status": "proposed", "proposed_status": wanted or None, "proposed_from": source}
+    if record.number("number") is not None:
+        values["number"] = None  # it takes one of our numbers when it is accepted
+    return record.change("propose", values)._replace(seen=record.heads)
+
+
+def _edit_proposal(
+    history: Sequence[Event], events: Sequence[Event], offered: set[str], source: str
+) -> Iterator[Change]:
+    new = sorted(event.id for event in events if event.id not in offered)
+    if not new:
+        return
+    # Compare with what the contributor had seen, so that our later edits are not proposed away.
+    first_clock = min(event.clock for event in events if event.id in new)
+    earlier = [e for e in (*history, *events) if e.id not in new and e.clock < first_clock]
+    before = fold(earlier) if earlier else fold(history)
+    after = fold([*(earlier or history), *(event for event in events if event.id in new)])
+    edit = difference(before, after, DELETE if after.deleted else "edit")
+    if edit.is_empty and before.deleted == after.deleted:
+        return
+    parts = {"set": edit.set, "unset": edit.unset, "add": edit.add, "remove": edit.remove}
+    values = {
+        "title": f"{edit.action} {before.kind} {before.name}: {before.title}",
+        "status": "proposed",
+        "target": before.id,
+        "change": {"action": edit.action, **{key: part for key, part in parts.items() if part}},
+        "proposed_by": max(events, key=lambda event: event.clock).author,
+        "proposed_from": source,
+        "events": new,
+    }
+    yield Change("proposal", derived_id("proposal", *new), "propose", values)

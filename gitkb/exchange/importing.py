@@ -1,0 +1,97 @@
+"""What every importer shares: one commit, the same ids in every clone, and no rolling back."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from gitkb import secrets
+from gitkb.errors import Refused
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import Event
+from gitkb.store.store import secret_in
+
+
+class Item(NamedTuple):
+    line: int
+    change: Change
+
+
+class Problem(NamedTuple):
+    line: int
+    cause: str
+
+
+class Imported(NamedTuple):
+    created: int
+    updated: int
+    unchanged: int
+    skipped: list[Problem]
+    notes: list[Problem]
+
+
+def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) -> Imported:
+    items: dict[str, Item] = {}
+    skipped: list[Problem] = []
+    notes: list[Problem] = []
+    repeats = 0
+    for entry in read:
+        if isinstance(entry, Problem):
+            skipped.append(entry)
+            continue
+        if found := secret_in(entry.change):
+            notes.append(Problem(entry.line, f"masked a secret ({found})"))
+            entry = entry._replace(change=entry.change._replace(set=_masked(entry.change.set)))
+        repeats += entry.change.record in items
+        items[entry.change.record] = entry  # the last line about a record is the one that counts
+    result = Imported(0, 0, 0, skipped, notes)
+
+    def plan() -> list[Change]:
+        nonlocal result
+        known = store.many(items)
+        histories = store.histories(known)
+        changes, refused, updated = [], [], 0
+        for line, change in items.values():
+            before = known.get(change.record)
+            revised = _revised(change, before, histories.get(change.record, ()))
+            try:
+                if revised:
+                    store.rules.check(store, before, revised)
+                    changes.append(revised)
+                    updated += before is not None
+            except Refused as error:
+                refused.append(Problem(line, error.message))
+        unchanged = len(items) + repeats - len(changes) - len(refused)
+        result = Imported(
+            len(changes) - updated, updated, unchanged, sorted(skipped + refused), notes
+        )
+        return [] if dry_run else changes
+
+    if dry_run:
+        plan()
+    else:
+        store.write(plan)
+    return result
+
+
+def _revised(change: Change, before: Record | None, history: Iterable[Event]) -> Change | None:
+    """The change, outranking earlier imports; None if it is one of them or older than they are."""
+    assert change.origin
+    if before is None:
+        return change
+    earlier = [event for event in history if event.revision is not None]
+    contents = ({k: v for k, v in event.set.items() if k != "project"} for event in earlier)
+    if before.deleted or any(change.set == content for content in contents):
+        return None
+    latest = max((event.revision or 0 for event in earlier), default=-1)
+    if 0 < change.origin.revision < latest:
+        return None
+    origin = change.origin._replace(revision=max(change.origin.revision, latest + 1))
+    project = {"project": before.text("project")} if before.text("project") else {}
+    return change._replace(origin=origin, set={**change.set, **project})
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return secrets.mask(value) if isinstance(value, str) else value

@@ -1,0 +1,137 @@
+"""Which files a change touches. Plumbing only, so the user's diff settings play no part."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.git.process import GitError
+from gitkb.git.repo import Repo
+
+_RAW = ("--raw", "-z", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none", "-O" + os.devnull)
+ABSENT = "000000"
+
+
+class Version(NamedTuple):
+    path: str
+    mode: str
+    oid: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class FileChange(NamedTuple):
+    now: Version  # its mode is ABSENT where the file was deleted
+    earlier: tuple[Version, ...]  # one for each parent that has the file
+    commit: str | None = None
+    unmerged: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.now.path
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.now.mode == ABSENT and not self.unmerged
+
+
+def _parse(raw: str) -> Iterator[FileChange]:
+    fields, commit = iter(raw.split("\0")[:-1]), None
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        parents = len(field) - len(field.lstrip(":"))
+        *words, status = field.lstrip(":").split(" ")
+        modes, oids = words[: parents + 1], words[parents + 1 :]
+        count = parents + 1 if parents > 1 or status[0] in "RC" else 1
+        paths = [next(fields) for _ in range(count)]
+        paths *= parents + 1 if count == 1 else 1
+        *earlier, now = map(Version, paths, modes, oids)
+        kept = tuple(version for version in earlier if version.mode != ABSENT)
+        yield FileChange(now, kept, commit, status == "U")
+
+
+def _against_all(diffs: Sequence[str]) -> list[FileChange]:
+    """Only what differs from every parent: a merge did not introduce what one side brought."""
+    first, *others = ({change.path: change for change in _parse(raw)} for raw in diffs)
+    return [
+        change._replace(earlier=change.earlier + tuple(v for o in others for v in o[path].earlier))
+        for path, change in first.items()
+        if all(path in other for other in others)
+    ]
+
+
+def index_environment(repo: Repo) -> dict[str, str]:
+    """`commit -a` and `commit FILE` prepare a temporary index, and name it to their hooks."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
+
+
+def _index_against(repo: Repo, base: str) -> str:
+    options = ("--cached", "--ita-invisible-in-index", *_RAW)
+    return repo.run("diff-index", *options, base, "--", env=index_environment(repo)).text
+
+
+def staged(repo: Repo) -> list[FileChange]:
+    try:
+        diffs = [_index_against(repo, "HEAD")]
+    except GitError:
+        if repo.commit_of("HEAD") or repo.branch is None or repo.refs(f"refs/heads/{repo.branch}"):
+            raise
+        diffs = [_index_against(repo, repo.empty_tree)]
+    merging = os.path.join(repo.git_dir, "MERGE_HEAD")
+    if os.path.exists(merging):
+        with open(merging) as file:
+            diffs += [_index_against(repo, parent) for parent in file.read().split()]
+    return _against_all(diffs)
+
+
+def everything(repo: Repo) -> list[FileChange]:
+    """Every tracked file, as if it were new."""
+    if repo.worktree is None:
+        return between(repo, [], "HEAD")
+    return list(_parse(_index_against(repo, repo.empty_tree)))
+
+
+def between(repo: Repo, bases: Sequence[str], head: str) -> list[FileChange]:
+    compare = ("diff-tree", "-r", *_RAW)
+    return _against_all(
+        [repo.run(*compare, b, head, "--").text for b in bases or [repo.empty_tree]]
+    )
+
+
+def in_commits(repo: Repo, commits: Sequence[str]) -> list[FileChange]:
+    """What each commit changed; for a merge, what differs from all of its parents."""
+    if not commits:
+        return []
+    options = ("--stdin", "-r", "--root", "-c", "--combined-all-paths", *_RAW)
+    return list(
+        _parse(repo.run("diff-tree", *options, stdin="\n".join([*commits, ""]).encode()).text)
+    )
+
+
+def commits_and_bases(repo: Repo, revisions: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The commits that `git rev-list` selects, oldest first, and the newest ones they rest on."""
+    listing = repo.run("rev-list", "--boundary", "--topo-order", "--reverse", *revisions, "--")
+    commits = [name for name in listing.text.split() if not name.startswith("-")]
+    bases = [name[1:] for name in listing.text.split() if name.startswith("-")]
+    if len(bases) > 1:
+        bases = repo.run("merge-base", "--independent", *bases[-200:]).text.split()
+    return commits, bases
+
+
+def line_author(repo: Repo, revision: str, path: str, line: int) -> str | None:
+    blame = repo.attempt(
+        "blame",
+        "--porcelain",
+        "--ignore-revs-file=",
+        "--no-textconv",
+        f"-L{line},{line}",
+        revision,
+        "--",
+        path,
+    )
+    facts = dict(row.partition(" ")[::2] for row in blame.text.split("\n"))
+    return f"{facts['author']} {facts['author-mail']}" if "author-mail" in facts else None

@@ -1,0 +1,170 @@
+"""Reading blobs and trees, and writing commits, in any repository format."""
+
+import os
+import subprocess
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import IO, NamedTuple
+
+from gitkb.git.process import GitError
+from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
+
+REGULAR = "100644"
+_FITS_IN_A_PIPE = 4096
+_SCRATCH_BRANCH = b"refs/kb-sync/unwritten"
+
+
+class TreeEntry(NamedTuple):
+    path: str
+    oid: str
+    mode: str = REGULAR
+
+
+class Identity(NamedTuple):
+    name: str
+    email: str
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.email}>"
+
+
+def diff_trees(
+    repo: Repo, old: str | None, new: str | None
+) -> tuple[list[TreeEntry], list[TreeEntry]]:
+    """The files only in `old` and those only in `new`; a changed file is in both."""
+    removed: list[TreeEntry] = []
+    added: list[TreeEntry] = []
+    if old == new:
+        return removed, added
+    if old is None or new is None:
+        listing = repo.run("ls-tree", "-r", "-z", "--full-tree", old or new or "", env=OFFLINE)
+        side = added if old is None else removed
+        for row in listing.text.split("\0")[:-1]:
+            mode, _, rest = row.split(" ", 2)
+            oid, _, path = rest.partition("\t")
+            side.append(TreeEntry(path, oid, REGULAR if mode == REGULAR else mode))
+        return removed, added
+    options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+    fields = repo.run("diff-tree", *options, old, new, env=OFFLINE).text.split("\0")
+    for header, path in zip(fields[0::2], fields[1::2], strict=False):
+        old_mode, new_mode, old_oid, new_oid, status = header[1:].split(" ")
+        if status != "A":
+            removed.append(TreeEntry(path, old_oid, old_mode))
+        if status != "D":
+            added.append(TreeEntry(path, new_oid, new_mode))
+    return removed, added
+
+
+def _as_lines(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
+def object_sizes(repo: Repo, names: Sequence[str], *, offline: bool = True) -> list[int | None]:
+    """The size of each object, or None where it is absent."""
+    if not names:
+        return []
+    env = OFFLINE if offline else None
+    check = ("cat-file", "--buffer", "--batch-check=%(objectsize)")
+    rows = repo.run(*check, stdin=_as_lines(names), env=env).text.split("\n")
+    return [int(row) if row.isdigit() else None for row in rows]
+
+
+def read_blobs(
+    repo: Repo, names: Sequence[str], *, offline: bool = True, keep: int | None = None
+) -> Generator[bytes | None, None, None]:
+    """Stream each object's content, or None where it is absent. `keep` cuts large ones short."""
+    if not names:
+        return
+    request = _as_lines(names)
+    with (
+        _readable(request) as stdin,
+        subprocess.Popen(
+            repo.argv(["cat-file", "--buffer", "--batch=%(objectsize)"]),
+            cwd=repo.folder,
+            env={**repo.env, **OFFLINE} if offline else repo.env,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=1 << 16,
+        ) as child,
+    ):
+        assert child.stdout
+        read, readline = child.stdout.read, child.stdout.readline
+        for _ in names:
+            header = readline()[:-1]
+            if not header.isdigit():
+                yield None
+                continue
+            size = int(header)
+            wanted = size if keep is None or size < keep else keep
+            data = read(wanted)
+            unread = size - wanted + 1
+            while unread and (skipped := read(min(unread, 1 << 20))):
+                unread -= len(skipped)
+            yield None if unread else data
+
+
+def _readable(data: bytes) -> IO[bytes]:
+    """A file holding `data`, so that a child can read it while we read the child's output."""
+    if len(data) <= _FITS_IN_A_PIPE:
+        reading, writing = os.pipe()
+        os.write(writing, data)
+        os.close(writing)
+        return os.fdopen(reading, "rb")
+    import tempfile
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    file.write(data)
+    file.seek(0)
+    return file
+
+
+def _quoted(path: str) -> bytes:
+    raw = os.fsencode(path)
+    return b'"%s"' % raw.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+class NewCommit(NamedTuple):
+    parents: Sequence[str]
+    author: Identity
+    time: float
+    message: str
+    files: Iterable[tuple[str, bytes]] = ()
+    entries: Iterable[TreeEntry] = ()
+    tree: str | None = None  # start from this tree, not from the first parent's
+
+    def script(self) -> Iterator[bytes]:
+        """The commit as `git fast-import` input that writes objects and moves no ref."""
+        message = self.message.encode() + b"\n"
+        yield b"commit %s\nmark :1\n" % _SCRATCH_BRANCH
+        yield b"committer %s %d +0000\n" % (str(self.author).encode(), self.time)
+        yield b"data %d\n%s" % (len(message), message)
+        for position, parent in enumerate(self.parents):
+            yield b"%s %s\n" % (b"merge" if position else b"from", parent.encode())
+        if self.tree:
+            yield b'M 040000 %s ""\n' % self.tree.encode()
+        for path, oid, mode in self.entries:
+            yield b"M %s %s %s\n" % (mode.encode(), oid.encode(), _quoted(path))
+        for path, data in self.files:
+            yield b"M 100644 inline %s\ndata %d\n%s\n" % (_quoted(path), len(data), data)
+        yield b"\nget-mark :1\nreset %s\n\ndone\n" % _SCRATCH_BRANCH
+
+
+def write_objects(repo: Repo, script_path: str) -> str:
+    """Write a commit's objects durably and return its id. Running a script again is harmless.
+
+    git keeps a small write as loose objects and a large one as a single pack. The script comes
+    from a finished file because fast-import leaves a crash report if its input stops short.
+    """
+    config = {**DURABLE, **NO_HOOKS, "core.ignoreCase": "false", "fastimport.unpackLimit": "100"}
+    # glibc otherwise returns zlib's buffers to the kernel after every object.
+    env = {**OFFLINE, "MALLOC_TRIM_THRESHOLD_": "16777216"}
+    with open(script_path, "rb") as script:
+        result = repo.attempt(
+            "fast-import", "--quiet", "--done", "--depth=0", stdin=script, config=config, env=env
+        )
+    if result.code:
+        report = result.stderr.partition("dumping crash report to ")[2].partition("\n")[0]
+        if report and os.path.isfile(report := os.path.join(repo.folder, report)):
+            os.unlink(report)
+        raise GitError("fast-import", result.stderr)
+    return result.text

@@ -1,0 +1,143 @@
+"""Starting child processes with a clean environment and, where asked, a time limit."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import IO, NamedTuple
+
+from gitkb.errors import Failed
+
+# What `git rev-parse --local-env-vars` lists, less the user's own `-c` settings. Hooks export
+# these, and a child that inherits them works on the wrong repository or index.
+_REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+
+
+class GitError(Failed):
+    def __init__(self, command: str, stderr: str) -> None:
+        lines = [line.strip() for line in stderr.splitlines() if line.strip()]
+        causes = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
+        self.cause = causes[0].removeprefix("fatal: ").removeprefix("error: ") if causes else ""
+        self.stderr = stderr
+        super().__init__(
+            f"git {command} failed: {self.cause or 'it gave no reason'}",
+            "fix what git reports, then run the command again",
+        )
+
+
+class Result(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: str
+    timed_out: bool = False
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.stdout).removesuffix("\n")
+
+
+def child_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: str | None,
+    env: Mapping[str, str],
+    stdin: bytes | IO[bytes] = b"",
+    timeout: float | None = None,
+    detached: bool = False,
+    keep_open: Sequence[int] = (),
+    executable: str | None = None,
+) -> Result:
+    """Run a program to its end. A detached one survives Ctrl-C and a kill of our process group."""
+    feed = stdin if isinstance(stdin, bytes) and stdin else None
+    source = subprocess.DEVNULL if isinstance(stdin, bytes) else stdin
+    try:
+        child = subprocess.Popen(
+            argv,
+            executable=executable,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE if feed else source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=detached or timeout is not None,
+            pass_fds=keep_open if os.name == "posix" else (),
+        )
+    except FileNotFoundError as error:
+        raise Failed(
+            f"cannot run '{argv[0]}': '{error.filename}' was not found",
+            f"install {os.path.basename(argv[0])} and put it on PATH",
+        ) from None
+    with child:
+        try:
+            stdout, stderr = child.communicate(feed, timeout)
+        except subprocess.TimeoutExpired:
+            _end_group(child)
+            return Result(-1, b"", f"no answer within {timeout:g} seconds", timed_out=True)
+        except KeyboardInterrupt:
+            if timeout is not None:
+                _end_group(child)
+            raise
+    return Result(child.returncode, stdout, stderr.decode(errors="replace"))
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    import contextlib
+    import signal
+
+    if os.name != "posix":
+        child.kill()
+        return
+    # SIGTERM first, so that git removes its lock files.
+    for sent in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, sent)
+            child.wait(1)
+
+
+def calling_git_command(name: str) -> list[str] | None:
+    """The arguments of the `git NAME` whose hook we run under, where the system tells us."""
+    pid = os.getppid()
+    for _ in range(12):
+        parent, argv = _describe_process(pid)
+        if argv and os.path.basename(argv[0]) == "git" and name in argv:
+            return argv[argv.index(name) + 1 :]
+        if argv and os.path.basename(argv[0]) == f"git-{name}":
+            return argv[1:]
+        if parent <= 1:
+            break
+        pid = parent
+    return None
+
+
+def _describe_process(pid: int) -> tuple[int, list[str]]:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stat, open(f"/proc/{pid}/cmdline", "rb") as line:
+            parent = int(stat.read().rpartition(b")")[2].split()[1])
+            return parent, os.fsdecode(line.read()).split("\0")
+    except OSError:
+        pass
+    try:
+        words = run(["ps", "-o", "ppid=,args=", "-p", str(pid)], cwd=None, env=os.environ).text
+        return int(words.split()[0]), words.split()[1:]
+    except (Failed, IndexError, ValueError):
+        return 0, []

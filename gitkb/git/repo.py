@@ -1,0 +1,194 @@
+"""A repository: where it is, its configuration and its refs."""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+from gitkb.errors import BadInput, Failed
+from gitkb.git.process import GitError, Result, child_environment, run
+
+# Objects and refs reach the disk before git returns, and the user's hooks stay out of our updates.
+DURABLE = {"core.fsync": "committed,reference", "core.fsyncMethod": "fsync"}
+NO_HOOKS = {"core.hooksPath": os.devnull}
+# A partial clone would otherwise fetch each missing object; the second stops older gits doing so.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+
+class NotARepository(Failed):
+    pass
+
+
+class Repo:
+    def __init__(self, git_dir: str, common_dir: str, worktree: str | None) -> None:
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.worktree = worktree
+        self.env = {**child_environment(), "GIT_DIR": git_dir, "LC_ALL": "C"}
+        if worktree:
+            self.env["GIT_WORK_TREE"] = worktree
+
+    @classmethod
+    def discover(cls, folder: str | None = None) -> "Repo":
+        """The repository at a folder or, by default, the one that git would use from here."""
+        if folder and not os.path.isdir(folder):
+            raise NotARepository(f"'{folder}' is not a folder", "check the path")
+        env = {**(child_environment() if folder else os.environ), "LC_ALL": "C"}
+        if folder and os.path.isfile(os.path.join(folder, "HEAD")):
+            env["GIT_DIR"] = folder  # safe.bareRepository wants bare ones named
+            where = ["--git-dir", "--git-common-dir"]
+        else:
+            where = ["--git-dir", "--git-common-dir", "--show-toplevel"]
+        result = run(["git", "rev-parse", "--path-format=absolute", *where], cwd=folder, env=env)
+        # Without a work tree git fails on the last question, having answered the others.
+        paths = result.text.split("\n")
+        if len(paths) >= 2:
+            return cls(paths[0], paths[1], paths[2] if len(paths) > 2 else None)
+        if "not a git repository" in result.stderr:
+            raise NotARepository(
+                f"'{folder or os.getcwd()}' is not in a git repository",
+                "go into one or run 'git init'; --personal works anywhere",
+            )
+        raise GitError("rev-parse", result.stderr)
+
+    @classmethod
+    def create_bare(cls, folder: str) -> "Repo":
+        argv = ["git", "init", "--quiet", "--bare", "--template=", "--", folder]
+        result = run(argv, cwd=None, env=child_environment())
+        # Another process creating it at the same moment is as good as doing it ourselves.
+        if result.code and not os.path.isfile(os.path.join(folder, "HEAD")):
+            raise GitError("init", result.stderr)
+        return cls(folder, folder, None)
+
+    @property
+    def folder(self) -> str:
+        return self.worktree or self.git_dir
+
+    def argv(self, args: Sequence[str], config: Mapping[str, str] | None = None) -> list[str]:
+        settings = [word for pair in (config or {}).items() for word in ("-c", "=".join(pair))]
+        return ["git", *settings, *args]
+
+    def attempt(
+        self,
+        *args: str,
+        stdin: bytes | IO[bytes] = b"",
+        config: Mapping[str, str] | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> Result:
+        environment = {**self.env, **env} if env else self.env
+        argv = self.argv(args, config)
+        return run(argv, cwd=self.folder, env=environment, stdin=stdin, timeout=timeout)
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes | IO[bytes] = b"",
+        config: Mapping[str, str] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Result:
+        result = self.attempt(*args, stdin=stdin, config=config, env=env)
+        if result.code:
+            raise GitError(args[0], result.stderr)
+        return result
+
+    @functools.cached_property
+    def config(self) -> dict[str, list[str]]:
+        """Every setting, read once. Section and key are in lower case."""
+        settings: dict[str, list[str]] = {}
+        for entry in self.run("config", "--list", "-z").text.split("\0"):
+            key, has_value, value = entry.partition("\n")
+            settings.setdefault(key, []).append(value if has_value else "true")
+        return settings
+
+    def setting(self, key: str) -> str | None:
+        values = self.config.get(key)
+        return values[-1] if values else None
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        value = self.setting(key)
+        return default if value is None else value.lower() not in ("", "0", "false", "no", "off")
+
+    def seconds(self, key: str, default: float) -> float:
+        try:
+            return float(self.setting(key) or default)
+        except ValueError:
+            raise BadInput(
+                f"{key} is not a number of seconds", f"run 'git config {key} {default:g}'"
+            ) from None
+
+    def configure(self, *args: str) -> None:
+        """Run `git config --local ARGS`. Unsetting what is not set is no error."""
+        result = self.attempt("config", "--local", *args)
+        self.__dict__.pop("config", None)
+        if result.code not in (0, 5):
+            raise GitError("config", result.stderr)
+
+    @property
+    def remotes(self) -> list[str]:
+        keys = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))
+        return [key[len("remote.") : -len(".url")] for key in keys]
+
+    @property
+    def is_partial(self) -> bool:
+        return "extensions.partialclone" in self.config or any(
+            self.flag(f"remote.{name}.promisor") for name in self.remotes
+        )
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        listing = self.run(
+            "for-each-ref", "--format=%(refname) %(objectname)", *patterns, env=OFFLINE
+        )
+        return {name: oid for name, _, oid in (r.partition(" ") for r in listing.text.splitlines())}
+
+    def commit_of(self, revision: str) -> str | None:
+        query = f"{revision}^{{commit}}"
+        result = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", query, env=OFFLINE)
+        return None if result.code else result.text
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer, env=OFFLINE).code == 0
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.attempt("merge-base", one, other, env=OFFLINE).text or None
+
+    @property
+    def branch(self) -> str | None:
+        name = self.attempt("symbolic-ref", "--quiet", "HEAD").text
+        return name.removeprefix("refs/heads/") or None
+
+    @property
+    def empty_tree(self) -> str:
+        import hashlib
+
+        algorithm = self.setting("extensions.objectformat") or "sha1"
+        return hashlib.new(algorithm, b"tree 0\0", usedforsecurity=False).hexdigest()
+
+    def set_ref(self, ref: str, oid: str | None) -> None:
+        """Point one of our bookkeeping refs somewhere, or delete it."""
+        args = (ref, oid) if oid else ("-d", ref)
+        self.attempt("update-ref", *args, config={**NO_HOOKS, "core.logAllRefUpdates": "false"})
+
+    def share(self, path: str) -> None:
+        """Give a file or folder of ours the access that core.sharedRepository asks for."""
+        shared = (self.setting("core.sharedrepository") or "").lower()
+        if shared in ("", "0", "umask", "false"):
+            return
+        status = os.stat(path)
+        wanted = 0o664 if shared in ("2", "all", "world", "everybody") else 0o660
+        if shared.startswith("0"):
+            wanted = int(shared, 8)
+        if os.path.isdir(path):
+            wanted |= 0o2000 | (wanted & 0o444) >> 2
+        if status.st_mode & wanted != wanted and status.st_uid == os.geteuid():
+            os.chmod(path, status.st_mode | wanted)
+
+    def own_folder(self, *parts: str) -> str:
+        """A folder of ours under the common git directory, made on first use."""
+        folder = self.common_dir
+        for part in ("kb", *parts):
+            folder = os.path.join(folder, part)
+            if not os.path.isdir(folder):
+                os.makedirs(folder, exist_ok=True)
+                self.share(folder)
+        return folder

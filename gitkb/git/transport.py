@@ -1,0 +1,202 @@
+"""Fetching and pushing one ref without disturbing the user's own fetches and pushes."""
+
+import contextlib
+import enum
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitkb.errors import Failed
+from gitkb.git.process import GitError
+from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
+
+_HELD = "refs/kb-sync/held"
+_ABANDONED_AFTER = 86400
+# FETCH_HEAD and the tracking refs belong to the user's fetches: touching them makes those fail.
+_UNOBTRUSIVE = (
+    "--quiet",
+    "--no-write-fetch-head",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-prune",
+    "--no-filter",
+    "--no-write-commit-graph",
+)
+# One less than git's "infinite", which would unshallow the user's code as well.
+_WHOLE_HISTORY = "--depth=2147483646"
+_RACED = (
+    r"fetch first|non-fast-forward|cannot lock ref|failed to (update ref|lock)|stale info"
+    r"|incorrect old value|reference already exists|reference update failure"
+)
+_DENIED = (
+    r"\b40[13]\b|permission|access denied|write access|read.only|not authori[sz]ed|forbidden"
+    r"|not allowed to (push|upload)|not enabled"
+)
+
+
+class Unreachable(Failed):
+    def __init__(self, remote: str, stderr: str) -> None:
+        cause = without_credentials(GitError("", stderr).cause)
+        super().__init__(
+            f"cannot reach '{without_credentials(remote)}': {cause}",
+            "check the connection and your access, then run 'git kb sync'",
+        )
+
+
+class Outcome(enum.Enum):
+    ACCEPTED = enum.auto()
+    RACED = enum.auto()  # someone else pushed first
+    DENIED = enum.auto()  # we may read but not write
+    SHALLOW = enum.auto()  # the remote lacks history that we lack too
+    REFUSED = enum.auto()
+    UNKNOWN = enum.auto()  # no answer: it may or may not have arrived
+
+
+class Push(NamedTuple):
+    outcome: Outcome
+    reason: str = ""
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)
+
+
+def repository_key(url: str) -> str:
+    """The same text for every spelling of one repository's address."""
+    found = re.fullmatch(r"(?:[\w+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+/|[:/])/*(.*)", url)
+    if found and not url.startswith((".", "file:")):
+        url = f"{found[1]}/{found[2]}".lower()
+    return url.removeprefix("file://").rstrip("/").removesuffix(".git").rstrip("/")
+
+
+@contextlib.contextmanager
+def private_ref(repo: Repo) -> Iterator[str]:
+    """A ref name for this process alone, which keeps its objects safe from gc while it lasts."""
+    ref = f"{_HELD}/{int(time.time())}-{os.urandom(6).hex()}"
+    try:
+        yield ref
+    finally:
+        repo.set_ref(ref, None)
+
+
+def drop_abandoned_refs(repo: Repo) -> None:
+    for ref in repo.refs(_HELD):
+        made = ref.rpartition("/")[2].partition("-")[0]
+        if made.isdigit() and time.time() - int(made) > _ABANDONED_AFTER:
+            repo.set_ref(ref, None)
+
+
+def has_ref(repo: Repo, remote: str, ref: str, timeout: float) -> bool:
+    return repo.attempt("ls-remote", "--exit-code", "--", remote, ref, timeout=timeout).code == 0
+
+
+def fetch(
+    repo: Repo, remote: str, ref: str, into: str, timeout: float | None, *, whole: bool = True
+) -> str | None:
+    """Fetch a ref and return its commit, or None if the remote has no such ref.
+
+    With `whole`, a shallow or partial clone gets all of that ref's history and files.
+    """
+    options = [*_UNOBTRUSIVE] if whole else [o for o in _UNOBTRUSIVE if o != "--no-filter"]
+    if whole and _has_shallow_store(repo):
+        options.append(_WHOLE_HISTORY)
+    config = {**DURABLE, **NO_HOOKS, "core.logAllRefUpdates": "false"}
+    arguments = ("fetch", *options, "--refmap=", "--", remote, f"+{ref}:{into}")
+    result = repo.attempt(*arguments, config=config, timeout=timeout)
+    if "couldn't find remote ref" in result.stderr:
+        return None
+    tip = None if result.code else repo.refs(into).get(into)
+    if tip is None:
+        raise Unreachable(remote, result.stderr)
+    if whole:
+        backfill(repo, remote, tip, timeout)
+    return tip
+
+
+def _has_shallow_store(repo: Repo) -> bool:
+    try:
+        with open(os.path.join(repo.common_dir, "shallow")) as file:
+            cut = set(file.read().split())
+    except FileNotFoundError:
+        return False
+    roots = repo.attempt("rev-list", "--max-parents=0", "--glob=refs/kb", "--glob=refs/kb-remotes")
+    return not cut.isdisjoint(roots.text.split())
+
+
+def backfill(repo: Repo, remote: str, tip: str, timeout: float | None) -> None:
+    """Fetch what a filtered fetch left out; fetching the ref again would not bring it."""
+    if not repo.is_partial:
+        return
+    walk = ("rev-list", "--objects", "--no-object-names", "--missing=print", tip)
+    asked: list[str] = []
+    while True:
+        listing = repo.run(*walk, "--not", "--glob=refs/kb", env=OFFLINE).text.split()
+        missing = [name[1:] for name in listing if name.startswith("?")]
+        if not missing:
+            return
+        if missing == asked:
+            raise Unreachable(remote, "it does not send the objects that this partial clone lacks")
+        asked = missing
+        config = {**DURABLE, **NO_HOOKS, "fetch.negotiationAlgorithm": "noop"}
+        wanted = "\n".join([*missing, ""]).encode()
+        arguments = ("fetch", *_UNOBTRUSIVE, "--stdin", "--", remote)
+        result = repo.attempt(*arguments, stdin=wanted, config=config, timeout=timeout)
+        if result.code:
+            raise Unreachable(remote, result.stderr)
+
+
+def _push_url(repo: Repo, remote: str) -> str | None:
+    """Where a push reaches the repository that `remote` fetches from; None if pushing is off."""
+    url = repo.config.get(f"remote.{remote}.url", [remote])[0]
+    push_urls = repo.config.get(f"remote.{remote}.pushurl", [])
+    for candidate in push_urls:
+        if repository_key(candidate) == repository_key(url):
+            return candidate
+    # People switch pushing off with a pushurl such as "no_push".
+    if push_urls and all(re.fullmatch(r"[\w -]*|/dev/null", other) for other in push_urls):
+        return None
+    return url
+
+
+def push(
+    repo: Repo, remote: str, commit: str, ref: str, timeout: float | None, *, dry_run: bool = False
+) -> Push:
+    """Push a commit to a ref, fast-forward only."""
+    url = _push_url(repo, remote)
+    if url is None:
+        return Push(Outcome.DENIED, f"remote.{remote}.pushurl switches pushing off")
+    # A stand-in remote has no tracking refs to update and no pushurl that leads to a fork. Its
+    # settings go through the environment, which keeps a password in the URL out of `ps`.
+    settings = {"url": url}
+    for key in ("receivepack", "proxy", "proxyauthmethod", "vcs"):
+        if value := repo.setting(f"remote.{remote}.{key}"):
+            settings[key] = value
+    first = int(repo.env.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        env[f"GIT_CONFIG_KEY_{number}"] = f"remote.kb-publish.{key}"
+        env[f"GIT_CONFIG_VALUE_{number}"] = value
+    options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
+    options += ["--dry-run"] * dry_run
+    config = {**NO_HOOKS, "push.pushOption": "", "push.negotiate": "false"}
+    arguments = ("push", *options, "kb-publish", f"{commit}:{ref}")
+    result = repo.attempt(*arguments, config=config, env=env, timeout=timeout)
+    return _outcome(result.text, result.stderr) if result.code else Push(Outcome.ACCEPTED)
+
+
+def _outcome(porcelain: str, stderr: str) -> Push:
+    verdicts = [line.split("\t")[-1] for line in porcelain.splitlines() if line.startswith("!")]
+    said = [line[7:].strip() for line in stderr.splitlines() if line.startswith("remote:")]
+    reason = "; ".join(filter(None, [*verdicts, *said[:3]])) or GitError("", stderr).cause
+    reason = without_credentials(reason)
+    everything = re.sub(r"'[^' ]*/[^' ]*'", "", f"{reason}\n{stderr}".lower())  # less URLs, paths
+    if "shallow update not allowed" in everything:
+        return Push(Outcome.SHALLOW, reason)
+    if re.search(_DENIED, everything):
+        return Push(Outcome.DENIED, reason)
+    if re.search(_RACED, everything):
+        return Push(Outcome.RACED, reason)
+    return Push(Outcome.REFUSED if "rejected]" in reason else Outcome.UNKNOWN, reason)

@@ -1,0 +1,1 @@
+"""Entries, the areas that they are filed under, and decisions."""

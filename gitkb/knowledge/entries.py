@@ -1,0 +1,100 @@
+"""Entries: facts, decisions, gotchas, patterns, links and flows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gitkb.store import Change, Record, Store, random_id
+from gitkb.store.events import EventName
+from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of
+
+STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
+
+_COMMON = (
+    Field("tags", many=True),
+    Field("files", as_glob, many=True),
+    Field("source"),
+    Field("status", one_of("status", STATUSES)),
+)
+_NOTE = (Field("text", as_text, required=True), Field("area", as_slug, required=True), *_COMMON)
+
+
+def _guard_decision(store: Store, before: Record | None, change: Change) -> None:
+    if change.action == "number":
+        return
+    if before and status(before) != "proposed":
+        store.actor.require_person(f"change a decision that is {status(before)}")
+    elif change.set.get("status", before and "proposed") != "proposed":
+        store.actor.require_person("accept a decision")
+
+
+DECISION = Kind(
+    "decision",
+    (Field("title", required=True), Field("text", as_text), Field("area", as_slug), *_COMMON),
+    guard=_guard_decision,
+)
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("fact", _NOTE),
+        DECISION,
+        Kind("gotcha", _NOTE),
+        Kind("pattern", _NOTE),
+        Kind("link", _NOTE),
+        Kind("flow", _NOTE),
+    )
+}
+
+
+def status(entry: Record) -> str:
+    return entry.text("status") or "accepted"
+
+
+def creation(store: Store, kind: str, record_id: str, values: Mapping[str, Any]) -> Change:
+    if kind == DECISION.name and not values.get("title"):
+        title, _, rest = (values.get("text") or "").strip().partition("\n")
+        values = {**values, "title": title.lstrip("# "), "text": rest}
+    if kind == DECISION.name and not values.get("status"):
+        values = {**values, "status": "proposed" if store.actor.is_agent else "accepted"}
+    return KINDS[kind].creation(store, record_id, values)
+
+
+def add(store: Store, kind: str, values: Mapping[str, Any]) -> Record:
+    change = creation(store, kind, random_id(), values)
+
+    def plan() -> list[Change]:
+        if kind != DECISION.name:
+            return [change]
+        return [change._replace(set={**change.set, "number": store.highest_number(kind) + 1})]
+
+    store.write(plan)
+    return store.require(change.record)
+
+
+def settle_numbers(store: Store, unpublished: Sequence[EventName]) -> None:
+    """A number is provisional until published: one that the remote gave away meanwhile moves on."""
+    decisions = [name for name in unpublished if name.kind == DECISION.name]
+    if not decisions:
+        return
+    pending = {name.id for name in decisions}
+    histories = store.histories({name.record for name in decisions})
+    new = {
+        record_id
+        for record_id, events in histories.items()
+        if all(event.id in pending for event in events if "number" in event.set)
+    }
+    highest, changes, kept = store.highest_number(DECISION.name), [], set()
+    for decision in store.select(id=new):
+        number = decision.number("number")
+        if number is None:
+            continue
+        holders = store.select([DECISION.name], number=number, deleted=None)
+        if number in kept or any(other.id not in new for other in holders):
+            highest += 1
+            changes.append(decision.change("number", {"number": highest}))
+        kept.add(number)
+    store.write(changes, "number")
+
+
+def decisions_covering(store: Store, paths: Sequence[str]) -> list[tuple[Record, dict[str, str]]]:
+    found = store.covering(paths, [DECISION.name])
+    return [(record, matched) for record, matched in found if status(record) == "accepted"]

@@ -1,0 +1,147 @@
+"""A lens is one Markdown file: triggers and checks in its front matter, guidance in its body."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gitkb.config import SEVERITIES, TOOLS, globs_in
+from gitkb.text import decode_document, did_you_mean
+from gitkb.text.globs import Glob, compile_globs
+
+if TYPE_CHECKING:
+    from gitkb.text.structured import Node
+
+BUILT_IN = (
+    "secrets",
+    "semgrep",
+    "decisions",
+    "conflict-markers",
+    "large-files",
+    "migrations",
+    "openapi",
+    "dockerfile",
+    "workflows",
+    "missing-tests",
+)
+# These tools run code or read settings that the repository supplies.
+_RUNS_PROJECT_CODE = ("eslint", "npm-audit", "pip-audit")
+_KEYS = ("id", "name", "severity", "applies_when", "checks", "disabled")
+_TRIGGERS = ("globs", "deep_globs", "task_types", "artifact_types", "keywords", "baseline")
+_COMMAND_KEYS = ("id", "command", "globs", "severity", "timeout", "network")
+
+
+class CheckSpec(NamedTuple):
+    """A built-in check, a known tool or, with `command`, any program."""
+
+    id: str
+    command: str | None = None
+    globs: Sequence[Glob] = ()
+    severity: str | None = None
+    timeout: int | None = None
+    network: bool = False
+
+    @property
+    def needs_trust(self) -> str | None:
+        """What the user is asked to trust before this runs."""
+        return self.command or (f"tool: {self.id}" if self.id in _RUNS_PROJECT_CODE else None)
+
+
+class Lens(NamedTuple):
+    id: str
+    name: str
+    source: str  # "shipped", or the project's file
+    severity: str = "high"  # the most that its findings can have
+    baseline: bool = False
+    globs: Sequence[Glob] = ()
+    deep_globs: Sequence[Glob] = ()
+    task_types: Sequence[str] = ()
+    artifact_types: Sequence[str] = ()
+    keywords: Sequence[str] = ()
+    checks: Sequence[CheckSpec] = ()
+    body: str = ""
+    disabled: bool = False
+
+    def section(self, heading: str) -> str:
+        found = re.search(rf"(?ims)^##\s+{heading}\s*$(.*?)(?=^##\s|\Z)", self.body)
+        return found[1].strip() if found else ""
+
+    @property
+    def guidance(self) -> str:
+        return self.section("guidance") or self.body.strip()
+
+
+def restore_globs(stored: Sequence[Any]) -> list[Glob]:
+    return [Glob._make(glob) for glob in stored]
+
+
+def restore(stored: Sequence[Any]) -> Lens:
+    """A lens from its JSON form in the cache."""
+    lens = Lens._make(stored)
+    checks = [CheckSpec._make(check) for check in lens.checks]
+    return lens._replace(
+        globs=restore_globs(lens.globs),
+        deep_globs=restore_globs(lens.deep_globs),
+        checks=[check._replace(globs=restore_globs(check.globs)) for check in checks],
+    )
+
+
+def parse(data: bytes, source: str, known: Mapping[str, Lens]) -> Lens:
+    """Read a lens file. One that has a known lens's id changes only what it mentions."""
+    from gitkb.text.structured import BadFile, load_yaml, split_front_matter
+
+    front, body, first_line = split_front_matter(decode_document(data))
+    if front is None:
+        raise BadFile(source, 1, "a lens starts with front matter between two '---' lines")
+    keys = load_yaml(front, source, first_line).mapping(_KEYS)
+    lens_id = (keys["id"].text() if "id" in keys else os.path.basename(source)[:-3]).lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", lens_id):
+        line = keys["id"].line if "id" in keys else 1
+        raise BadFile(source, line, f"the id '{lens_id}' may hold only letters, digits and dashes")
+    values: dict[str, Any] = {"source": source}
+    if body.strip():
+        values["body"] = body.strip()
+    if "name" in keys:
+        values["name"] = keys["name"].text()
+    if "severity" in keys:
+        values["severity"] = keys["severity"].choice(SEVERITIES)
+    if "disabled" in keys:
+        values["disabled"] = keys["disabled"].flag()
+    if "checks" in keys:
+        values["checks"] = [_check(node) for node in keys["checks"].items()]
+    if "applies_when" in keys:
+        values |= _triggers(keys["applies_when"])
+    if values.get("disabled") and lens_id not in known and not values.keys() & _TRIGGERS:
+        advice = did_you_mean(lens_id, known)
+        raise keys["disabled"].error(f"there is no lens '{lens_id}' to disable{advice}")
+    return known.get(lens_id, Lens(lens_id, lens_id, source))._replace(**values)
+
+
+def _triggers(node: "Node") -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in node.mapping(_TRIGGERS).items():
+        if name == "baseline":
+            values[name] = value.flag()
+        elif name.endswith("globs"):
+            values[name] = compile_globs(globs_in(value))
+        else:
+            values[name] = [text.lower() for text in value.texts()]
+    return values
+
+
+def _check(node: "Node") -> CheckSpec:
+    if not isinstance(node.value, dict):
+        return CheckSpec(node.choice((*BUILT_IN, *TOOLS)))
+    keys = node.mapping(_COMMAND_KEYS)
+    if "id" not in keys:
+        raise node.error("a check needs an 'id'")
+    if "command" not in keys:
+        keys["id"].choice(TOOLS)
+    return CheckSpec(
+        keys["id"].text().lower(),
+        keys["command"].text() if "command" in keys else None,
+        compile_globs(globs_in(keys["globs"])) if "globs" in keys else (),
+        keys["severity"].choice(SEVERITIES) if "severity" in keys else None,
+        keys["timeout"].number(1) if "timeout" in keys else None,
+        "network" in keys and keys["network"].flag(),
+    )

@@ -1,0 +1,164 @@
+"""A change as checks see it: the text of each file, now and before, read from git's objects."""
+
+import collections
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from gitkb.git import Repo
+from gitkb.git.diffs import FileChange
+from gitkb.git.objects import object_sizes, read_blobs
+from gitkb.lenses.findings import Hit, Skip
+from gitkb.text import decode, globs, is_binary
+
+MAX_SCANNED_BYTES = 16 << 20
+_KEPT_IN_MEMORY = 8 << 20
+
+
+class Source:
+    """One changed file. `earlier` holds its (path, text) in each parent that had it in scope."""
+
+    def __init__(
+        self, change: FileChange, data: bytes, earlier: Sequence[tuple[str, bytes]]
+    ) -> None:
+        self.path = change.path
+        self.commit = change.commit
+        self.is_binary = is_binary(data)
+        self.text = decode(data)
+        self.earlier = [(path, decode(content)) for path, content in earlier]
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @functools.cached_property
+    def added_lines(self) -> frozenset[int]:
+        """The numbers of the lines that no parent had. A line that only moved is not among them."""
+        added = frozenset(range(1, len(self.lines) + 1))
+        for _, text in self.earlier:
+            added &= _added(text.split("\n"), self.lines)
+        return added
+
+    @property
+    def added_text(self) -> str:
+        if not self.earlier:
+            return self.text
+        return "\n".join(self.lines[number - 1] for number in sorted(self.added_lines))
+
+    def introduced(self, scan: Callable[[str, str], Iterable[Hit]]) -> list[Hit]:
+        """What `scan(path, text)` finds in this file and did not find before the change."""
+        hits = list(scan(self.path, self.text))
+        return self.new_among(hits, (scan(*version) for version in self.earlier)) if hits else []
+
+    def new_among(self, hits: Sequence[Hit], earlier: Iterable[Iterable[Hit]]) -> list[Hit]:
+        """Hits are the same when rule and key are, wherever in the file they have moved to."""
+        old: collections.Counter[tuple[str, str]] = collections.Counter()
+        for version in earlier:
+            old |= collections.Counter((hit.rule, hit.key) for hit in version)
+        seen: collections.Counter[tuple[str, str]] = collections.Counter()
+        new = []
+        # Where one of several equal hits is new, it is the one on an added line.
+        for hit in sorted(
+            hits, key=lambda hit: (bool(old) and hit.line in self.added_lines, hit.line)
+        ):
+            identity = (hit.rule, hit.key)
+            if seen[identity] >= old[identity]:
+                new.append(
+                    hit._replace(path=self.path, commit=self.commit, occurrence=seen[identity])
+                )
+            seen[identity] += 1
+        return new
+
+
+def _added(old: Sequence[str], new: Sequence[str]) -> frozenset[int]:
+    start, end, shorter = 0, 0, min(len(old), len(new))
+    while start < shorter and old[start] == new[start]:
+        start += 1
+    while end < shorter - start and old[-1 - end] == new[-1 - end]:
+        end += 1
+    unused = collections.Counter(old[start : len(old) - end])
+    added = []
+    for number in range(start, len(new) - end):
+        if unused[new[number]]:
+            unused[new[number]] -= 1
+        else:
+            added.append(number + 1)
+    return frozenset(added)
+
+
+class Diff:
+    def __init__(
+        self, repo: Repo, changes: Sequence[FileChange], ignore: Sequence[globs.Glob]
+    ) -> None:
+        self.repo = repo
+        self.changes: list[FileChange] = []  # deleted files too
+        self.skipped: list[Skip] = []
+        for change in changes:
+            if glob := globs.matching(ignore, change.path):
+                self.skipped.append(Skip(f"checks.ignore has '{glob.pattern}'", change.path))
+                continue
+            # A file that moves out of an ignored folder is new to the checks.
+            earlier = [
+                v for v in change.earlier if v.is_file and not globs.matching(ignore, v.path)
+            ]
+            self.changes.append(change._replace(earlier=tuple(earlier)))
+        oids = list({v.oid for c in self.changes for v in (c.now, *c.earlier) if v.is_file})
+        self.sizes = dict(zip(oids, object_sizes(repo, oids, offline=False), strict=False))
+        self._readable = [change for change in self.changes if self._can_read(change)]
+        self._kept: dict[FileChange, Source] = {}
+        self._is_small = sum(size or 0 for size in self.sizes.values()) < _KEPT_IN_MEMORY
+
+    def _can_read(self, change: FileChange) -> bool:
+        size = self.sizes.get(change.now.oid)
+        if change.is_deleted:
+            return False
+        if change.unmerged:
+            skip = Skip("it has unresolved conflicts; resolve them and stage it", failed=True)
+        elif not change.now.is_file:
+            skip = Skip("a symbolic link" if change.now.mode == "120000" else "a submodule")
+        elif size is None:
+            skip = Skip("this clone lacks its content; fetch it in full", failed=True)
+        elif size > MAX_SCANNED_BYTES:
+            remedy = "list it under checks.ignore, or keep it in Git LFS"
+            skip = Skip(f"{size >> 20} MB is too large to scan; {remedy}", failed=True)
+        else:
+            return True
+        if not any(version.oid == change.now.oid for version in change.earlier):
+            self.skipped.append(skip._replace(path=change.path))
+        return False
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
+
+    @property
+    def scanned(self) -> int:
+        return len(self._readable)
+
+    def sources(self, wanted: Callable[[str], object] = bool) -> Iterator[Source]:
+        """The readable files whose paths are wanted. A large change is read one file at a time."""
+        changes = [change for change in self._readable if wanted(change.path)]
+        unread = [c for c in changes if c not in self._kept]
+        versions = {
+            c: [v for v in c.earlier if (self.sizes[v.oid] or 0) <= MAX_SCANNED_BYTES]
+            for c in unread
+        }
+        oids = [version.oid for c in unread for version in (c.now, *versions[c])]
+        contents = read_blobs(self.repo, oids, offline=False)
+        try:
+            for change in changes:
+                if change not in versions:
+                    yield self._kept[change]
+                    continue
+                data = next(contents)
+                if data is None:
+                    from gitkb.errors import Failed
+
+                    raise Failed(f"cannot read '{change.path}' from git", "run 'git fsck'")
+                source = Source(
+                    change, data, [(v.path, next(contents) or b"") for v in versions[change]]
+                )
+                if self._is_small:
+                    self._kept[change] = source
+                yield source
+        finally:
+            contents.close()

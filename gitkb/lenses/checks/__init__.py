@@ -1,0 +1,42 @@
+"""Checks. Each is a module with `run(job)`, imported only when a routed lens lists it."""
+
+import importlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from gitkb.config import TOOLS
+from gitkb.lenses.catalog import CheckSpec
+from gitkb.lenses.change import Diff
+from gitkb.lenses.findings import Hit, Skip
+from gitkb.lenses.policy import Policy
+from gitkb.lenses.rules import Rule
+
+PRE_COMMIT, PRE_PUSH, ON_DEMAND, GATE = "pre-commit", "pre-push", "check", "gate"
+# A secret, a conflict marker or a huge file can be in a file of any kind.
+ON_EVERY_FILE = ("secrets", "conflict-markers", "large-files")
+
+
+class Job(NamedTuple):
+    spec: CheckSpec
+    diff: Diff
+    policy: Policy
+    stage: str
+    head: str | None  # the commit being checked; None for the index
+    rules: Sequence[Rule] = ()  # of the routed lenses and the decisions in force
+
+    @property
+    def timeout(self) -> int:
+        return self.spec.timeout or self.policy.config.checks_timeout
+
+
+Check = Callable[[Job], Iterable[Hit | Skip]]
+
+
+def load(spec: CheckSpec) -> Check:
+    name = spec.id.replace("-", "_")
+    if spec.command:
+        name = "tools.command"
+    elif spec.id in TOOLS:
+        name = f"tools.{name}"
+    run: Check = importlib.import_module(f"{__name__}.{name}").run
+    return run

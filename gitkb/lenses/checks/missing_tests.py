@@ -1,0 +1,29 @@
+"""Advice when code changes and no test does."""
+
+from collections.abc import Iterator
+
+from gitkb.lenses import files
+from gitkb.lenses.checks import PRE_COMMIT, Job
+from gitkb.lenses.findings import Hit
+
+_SMALLEST = 10  # added lines; below this it is often a typo, a constant or a comment
+_TESTED_ELSEWHERE = ("sql", "tf", "hcl", "tfvars", "pyi", "h", "sh", "bash", "ps1")
+
+
+def _needs_tests(path: str) -> bool:
+    return files.is_code(path) and files.extension(path) not in _TESTED_ELSEWHERE
+
+
+def run(job: Job) -> Iterator[Hit]:
+    # Tests often come in the next commit, so only a whole push or pull request is judged.
+    if job.stage == PRE_COMMIT or any(map(files.is_test, job.diff.paths)):
+        return
+    sizes = {}
+    for source in job.diff.sources(_needs_tests):
+        if "#[test]" in source.added_text:  # Rust keeps its tests beside the code
+            return
+        sizes[source.path] = (len(source.added_lines), min(source.added_lines, default=1))
+    if sum(added for added, _ in sizes.values()) >= _SMALLEST:
+        path = max(sizes, key=sizes.__getitem__)
+        message = "code changed and no test did: add one that fails without this change"
+        yield Hit("missing-tests", "low", sizes[path][1], message, path, path)

@@ -1,0 +1,167 @@
+"""Routing a change, running the routed lenses' checks, and judging what they found."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb import secrets, trust
+from gitkb.config import SEVERITIES
+from gitkb.errors import explain
+from gitkb.git import Repo
+from gitkb.git.diffs import FileChange
+from gitkb.lenses import checks, router
+from gitkb.lenses.catalog import CheckSpec, Lens
+from gitkb.lenses.change import Diff
+from gitkb.lenses.checks import GATE, ON_EVERY_FILE, PRE_COMMIT, Job
+from gitkb.lenses.findings import Finding, FiredLens, Hit, Report, Skip
+from gitkb.lenses.policy import Policy
+from gitkb.lenses.router import Overrides, Routed, Routing, Subject
+from gitkb.lenses.rules import Rule
+
+_NETWORK_TOOLS = ("npm-audit", "pip-audit")
+
+
+class Target(NamedTuple):
+    """The change to check."""
+
+    name: str
+    changes: Sequence[FileChange]
+    head: str | None = None
+    # Each commit's own changes. A secret that a later commit removes is published all the same.
+    history: Sequence[FileChange] | None = None
+
+
+class Request(NamedTuple):
+    stage: str = checks.ON_DEMAND
+    overrides: Overrides = Overrides()
+    hints: Subject = Subject()  # task type and artifact type
+    keywords: str = ""
+
+
+class Engine:
+    def __init__(
+        self, repo: Repo, policy: Policy, target: Target, request: Request, enforced: Sequence[Rule]
+    ) -> None:
+        self._repo = repo
+        self._policy = policy
+        self._target = target
+        self._request = request
+        self._enforced = enforced
+        self.diff = Diff(repo, target.changes, policy.ignore)
+        self.history = self.diff
+        if target.history is not None:
+            self.history = Diff(repo, target.history, policy.ignore)
+
+    def route(self) -> Routing:
+        vocabulary = router.Vocabulary(self._policy.lenses.values())
+        vocabulary.read(self._request.keywords, "the request")
+        for source in self.diff.sources():
+            if not source.is_binary:
+                vocabulary.read(source.added_text, source.path)
+        subject = self._request.hints._replace(
+            paths=self.diff.paths,
+            new_paths={c.path for c in self.diff.changes if not c.earlier and not c.is_deleted},
+            mentions=vocabulary.mentions,
+            enforced=list(dict.fromkeys(rule.id for rule in self._enforced)),
+        )
+        return route(self._policy, subject, self._request.overrides)
+
+    def check(self) -> Report:
+        routing = self.route()
+        routed = {each.lens.id: each for each in routing.routed}
+        skipped = [*self.diff.skipped, *(s for s in self.history.skipped if s.failed)]
+        skipped += [Skip(why, lens=name) for name, why in routing.excluded.items()]
+        findings = []
+        for lens, spec in self._plan(routing):
+            for result in self._run(spec, routing):
+                if isinstance(result, Skip):
+                    skipped.append(result._replace(check=spec.id, lens=result.lens or lens.id))
+                elif result.rule not in self._policy.config.checks_disable:
+                    owner = self._policy.lenses[result.lens or lens.id]
+                    findings.append(self._judge(result, owner, spec))
+                    routed.setdefault(
+                        owner.id, Routed(owner, [f"{spec.id} is checked in every file"])
+                    )
+        findings.sort(key=lambda f: (-SEVERITIES.index(f.severity), f.path, f.line, f.rule))
+        return Report(
+            self._target.name,
+            self.diff.scanned,
+            [fired(each) for each in routed.values()],
+            findings,
+            list(dict.fromkeys(skipped)),
+            unmatched=[name for name in routing.unmatched if name not in routed],
+        )
+
+    def _plan(self, routing: Routing) -> list[tuple[Lens, CheckSpec]]:
+        """Each check once, under the first lens that lists it."""
+        wanted = [(each.lens, spec) for each in routing.routed for spec in each.lens.checks]
+        for lens in map(self._policy.lenses.__getitem__, routing.unmatched):
+            if not self._request.overrides.excludes(lens):
+                wanted += [(lens, spec) for spec in lens.checks if spec.id in ON_EVERY_FILE]
+        once: dict[tuple[str, str | None], tuple[Lens, CheckSpec]] = {}
+        for lens, spec in wanted:
+            # Decisions' rules join the others, so that semgrep starts once.
+            spec = CheckSpec("semgrep") if spec == CheckSpec("decisions") else spec
+            once.setdefault((spec.id, spec.command), (lens, spec))
+        return list(once.values())
+
+    def _rules(self, routing: Routing) -> list[Rule]:
+        listing = {each.lens.id: {c.id for c in each.lens.checks} for each in routing.routed}
+        rules = [rule for rule in self._policy.rules if "semgrep" in listing.get(rule.lens, ())]
+        owner = next((name for name, ids in listing.items() if "decisions" in ids), None)
+        rules += [rule._replace(lens=owner) for rule in self._enforced] if owner else []
+        return [rule for rule in rules if rule.id not in self._policy.config.checks_disable]
+
+    def _run(self, spec: CheckSpec, routing: Routing) -> Iterator[Hit | Skip]:
+        stage, command = self._request.stage, spec.needs_trust
+        if spec.id in self._policy.config.checks_disable:
+            yield Skip("the project disables it")
+        elif stage == PRE_COMMIT and (spec.network or spec.id in _NETWORK_TOOLS):
+            yield Skip("it needs the network, so it runs at pre-push and in the gate")
+        elif command and stage != GATE and trust.untrusted(self._repo, [command]):
+            yield Skip("its command is not trusted in this clone; run 'git kb trust'", failed=True)
+        else:
+            diff = self.history if spec.id == "secrets" else self.diff
+            job = Job(spec, diff, self._policy, stage, self._target.head, self._rules(routing))
+            try:
+                yield from checks.load(spec)(job)
+            except Exception as error:  # one check's crash must not read as a pass, or hide others
+                problem = explain(error)
+                yield Skip(secrets.mask(f"{problem.message}; {problem.hint}"), failed=True)
+
+    def _judge(self, hit: Hit, lens: Lens, spec: CheckSpec) -> Finding:
+        severity = min(hit.severity, lens.severity, key=SEVERITIES.index)
+        blocking = SEVERITIES.index(severity) >= SEVERITIES.index(self._policy.config.checks_block)
+        # No path and no line, so that it survives a rename or a move.
+        identity = f"{hit.decision or hit.rule}\0{''.join(hit.key.split())}\0{hit.occurrence}"
+        return Finding(
+            lens.id,
+            hit.rule,
+            severity,
+            hit.path,
+            hit.line,
+            secrets.mask(hit.message),
+            fingerprint(identity),
+            blocking,
+            "decisions" if hit.decision else spec.id,
+            hit.commit,
+            hit.decision,
+        )
+
+
+def fingerprint(identity: str) -> str:
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+
+
+def route(policy: Policy, subject: Subject, overrides: Overrides) -> Routing:
+    overrides = overrides._replace(
+        only=[policy.lens(name).id for name in overrides.only],
+        skip=[policy.lens(name).id for name in overrides.skip],
+    )
+    limits = (policy.config.lenses_large_change, policy.config.lenses_max_subagents)
+    return router.route(policy.lenses.values(), subject, overrides, *limits)
+
+
+def fired(routed: Routed) -> FiredLens:
+    lens = routed.lens
+    return FiredLens(lens.id, lens.name, routed.mode, routed.reasons, [c.id for c in lens.checks])

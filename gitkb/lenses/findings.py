@@ -1,0 +1,107 @@
+"""What checks report. Clean, findings and could-not-check are three different outcomes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+CLEAN, FINDINGS, COULD_NOT_CHECK = "clean", "findings", "could-not-check"
+
+
+class Hit(NamedTuple):
+    """What a check found."""
+
+    rule: str
+    severity: str
+    line: int
+    message: str
+    key: str  # the offending text: it identifies the hit, and is hashed but never shown
+    path: str = ""
+    commit: str | None = None
+    occurrence: int = 0  # among the hits in this file with the same rule and key
+    lens: str | None = None  # by default, the lens that listed the check
+    decision: str | None = None
+
+
+class Skip(NamedTuple):
+    """Something that was not checked. If it `failed`, it should have been, and the gate fails."""
+
+    reason: str
+    path: str | None = None
+    failed: bool = False
+    check: str | None = None
+    lens: str | None = None
+
+
+class Waiver(NamedTuple):
+    source: str  # "inline" or "store"
+    reason: str
+    author: str | None
+    until: str | None = None
+    id: str | None = None
+
+
+class Finding(NamedTuple):
+    lens: str
+    rule: str
+    severity: str
+    path: str
+    line: int
+    message: str
+    fingerprint: str
+    blocking: bool
+    check: str
+    commit: str | None = None
+    decision: str | None = None
+
+
+class FiredLens(NamedTuple):
+    id: str
+    name: str
+    mode: str
+    reasons: Sequence[str]
+    checks: Sequence[str]
+
+
+class Report(NamedTuple):
+    subject: str  # "the staged change", "abc123..def456"
+    files: int
+    lenses: Sequence[FiredLens] = ()
+    findings: Sequence[Finding] = ()  # the most severe first
+    skipped: Sequence[Skip] = ()
+    waived: Sequence[tuple[Finding, Waiver]] = ()
+    unmatched: Sequence[str] = ()  # lenses that nothing in the change called for
+    # Accepted decisions that cover changed files: id, alias, title, text, paths.
+    decisions: Sequence[Mapping[str, Any]] = ()
+    # Rules that stopped being enforced lately: id, alias, title, how, author, time.
+    lifted: Sequence[Mapping[str, Any]] = ()
+
+    @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.blocking]
+
+    @property
+    def failures(self) -> list[Skip]:
+        return [skip for skip in self.skipped if skip.failed]
+
+    @property
+    def outcome(self) -> str:
+        return FINDINGS if self.blocking else COULD_NOT_CHECK if self.failures else CLEAN
+
+    @property
+    def exit_code(self) -> int:
+        return {CLEAN: 0, FINDINGS: 1, COULD_NOT_CHECK: 3}[self.outcome]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "subject": self.subject,
+            "files": self.files,
+            "lenses": [lens._asdict() for lens in self.lenses],
+            "findings": [finding._asdict() for finding in self.findings],
+            "skipped": [skip._asdict() for skip in self.skipped],
+            "waivers": [
+                {**finding._asdict(), **waiver._asdict()} for finding, waiver in self.waived
+            ],
+            "unmatched": list(self.unmatched),
+            "decisions": list(self.decisions),
+            "lifted": list(self.lifted),
+        }

@@ -1,0 +1,196 @@
+"""The policy that judges a change: configuration, lenses and rules, shipped and the project's.
+
+Parsing takes far longer than a hook may, so the result is cached under a digest of its sources.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb import __version__, config
+from gitkb.config import TOOLS, Config
+from gitkb.errors import NotFound
+from gitkb.git import Repo
+from gitkb.git.objects import read_blobs
+from gitkb.lenses import catalog, rules
+from gitkb.lenses.catalog import CheckSpec, Lens, restore_globs
+from gitkb.lenses.rules import Rule
+from gitkb.resources import shipped
+from gitkb.text import did_you_mean
+from gitkb.text.globs import Glob, compile_globs
+
+LENSES = f"{config.FOLDER}/lenses/"
+PINNED = f"{config.FOLDER}/pinned-rules.json"
+SHIPPED = "shipped"
+_CACHED_POLICIES = 8
+_MAX_FILE_BYTES = 4 << 20
+
+
+class Policy(NamedTuple):
+    config: Config
+    lenses: Mapping[str, Lens]
+    rules: Sequence[Rule]
+    ignore: Sequence[Glob]
+    pinned: Sequence[Mapping[str, Any]] = ()
+    commit: str | None = None  # where it was read; None for the work tree
+
+    def lens(self, name: str) -> Lens:
+        if found := self.lenses.get(name.strip().lower()):
+            return found
+        advice = did_you_mean(name, self.lenses)
+        raise NotFound(f"there is no lens '{name}'{advice}", "see 'git kb lens list'")
+
+    def commands(self) -> list[str]:
+        checks = (
+            check for lens in self.lenses.values() if not lens.disabled for check in lens.checks
+        )
+        return sorted({command for check in checks if (command := check.needs_trust)})
+
+
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, "os.DirEntry[str]"]]:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(entry.path, f"{prefix}{entry.name}/")
+            elif entry.is_file():
+                yield prefix + entry.name, entry
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(_MAX_FILE_BYTES)
+
+
+def _is_policy(path: str) -> bool:
+    in_lenses = path.startswith(LENSES) and path.lower().endswith((".md", ".yml", ".yaml"))
+    return path in (config.PATH, PINNED) or (in_lenses and "/." not in path)
+
+
+def in_worktree(repo: Repo | None) -> Policy:
+    if repo is None:
+        return _build({})
+    if repo.worktree is None:
+        head = repo.commit_of("HEAD")
+        return at_commit(repo, head) if head else _cached(repo, {})
+    found = {path: os.path.join(repo.worktree, path) for path in (config.PATH, PINNED)}
+    found |= {name: e.path for name, e in _walk(os.path.join(repo.worktree, LENSES), LENSES)}
+    wanted = {
+        name: path for name, path in found.items() if _is_policy(name) and os.path.isfile(path)
+    }
+    return _cached(repo, {name: _read(path) for name, path in wanted.items()})
+
+
+def at_commit(repo: Repo, commit: str) -> Policy:
+    listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", config.FOLDER).text
+    rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))
+    oids = {path: facts.split()[2] for facts, path in rows if _is_policy(path)}
+    contents = list(read_blobs(repo, list(oids.values()), offline=False, keep=_MAX_FILE_BYTES))
+    if None in contents:
+        from gitkb.errors import Failed
+
+        raise Failed(f"cannot read the policy in {commit[:8]}", "fetch that commit in full")
+    sources = {path: data or b"" for path, data in zip(oids, contents, strict=True)}
+    return _cached(repo, sources)._replace(commit=commit)
+
+
+def _cached(repo: Repo, sources: Mapping[str, bytes]) -> Policy:
+    code = [os.stat(module.__file__ or "").st_mtime_ns for module in (config, catalog, rules)]
+    ours = [(e.path, e.stat().st_mtime_ns) for _, e in _walk(shipped("lenses"), "")]
+    digest = hashlib.sha256(repr((__version__, code, ours, sorted(sources.items()))).encode())
+    path = os.path.join(repo.common_dir, "kb", "policies", f"{digest.hexdigest()[:32]}.json")
+    with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        return _restore(json.load(file))
+    policy = _build(sources)
+    with contextlib.suppress(OSError):  # a read-only git directory only makes us slower
+        folder = repo.own_folder("policies")
+        for old in sorted(os.scandir(folder), key=lambda e: -e.stat().st_mtime)[_CACHED_POLICIES:]:
+            os.unlink(old.path)
+        with open(f"{path}.{os.getpid()}", "w") as draft:
+            json.dump(policy, draft, default=str)
+        os.replace(draft.name, path)
+    return policy
+
+
+def _restore(stored: Sequence[Any]) -> Policy:
+    settings, lenses, listed, ignore, pinned, _ = stored
+    restored = (Rule._make(rule) for rule in listed)
+    return Policy(
+        Config._make(settings),
+        {name: catalog.restore(lens) for name, lens in lenses.items()},
+        [
+            r._replace(include=restore_globs(r.include), exclude=restore_globs(r.exclude))
+            for r in restored
+        ],
+        restore_globs(ignore),
+        pinned,
+    )
+
+
+def _build(project: Mapping[str, bytes]) -> Policy:
+    from gitkb.text.structured import BadFile
+
+    settings = config.parse(project.get(config.PATH))
+    ours = {name: _read(entry.path) for name, entry in _walk(shipped("lenses"), "lenses/")}
+    lenses: dict[str, Lens] = {}
+    found: dict[str, Rule] = {}
+    for sources in (ours, project):
+        defined: dict[str, str] = {}
+        for path, data in sorted(sources.items()):
+            if path.lower().endswith(".md") and not path.lower().endswith("/readme.md"):
+                lens = catalog.parse(data, path, lenses)
+                if lens.id in defined:
+                    raise BadFile(path, 1, f"{defined[lens.id]} already defines '{lens.id}'")
+                defined[lens.id] = path
+                lenses[lens.id] = _as_shipped(lens, settings) if sources is ours else lens
+        for path, data in sorted(sources.items()):
+            if "lenses/" in path and path.lower().endswith((".yml", ".yaml")):
+                folder = path.split("/")[-2]
+                for rule in rules.parse(data, path, folder if folder in lenses else "code-quality"):
+                    if rule.lens not in lenses:
+                        raise BadFile(
+                            path, 1, f"no lens '{rule.lens}'{did_you_mean(rule.lens, lenses)}"
+                        )
+                    found[rule.id] = rule
+                    if sources is project and CheckSpec("semgrep") not in lenses[rule.lens].checks:
+                        checks = [*lenses[rule.lens].checks, CheckSpec("semgrep")]
+                        lenses[rule.lens] = lenses[rule.lens]._replace(checks=checks)
+    for name in settings.lenses_disable:
+        if name not in lenses:
+            line = _line_of(name, project[config.PATH])
+            raise BadFile(
+                config.PATH, line, f"there is no lens '{name}'{did_you_mean(name, lenses)}"
+            )
+        lenses[name] = lenses[name]._replace(disabled=True)
+    ignore = compile_globs(settings.checks_ignore)
+    return Policy(settings, lenses, list(found.values()), ignore, _pinned(project.get(PINNED)))
+
+
+def _as_shipped(lens: Lens, settings: Config) -> Lens:
+    """External tools run only where the project asks, so that results do not depend on PATH."""
+    checks = [c for c in lens.checks if c.id not in TOOLS or c.id in settings.checks_tools]
+    return lens._replace(source=SHIPPED, checks=checks)
+
+
+def _line_of(word: str, data: bytes) -> int:
+    from gitkb.text import decode_document
+
+    text = decode_document(data).lower()
+    return text[: max(text.find(word), 0)].count("\n") + 1
+
+
+def _pinned(data: bytes | None) -> list[Mapping[str, Any]]:
+    from gitkb.text import decode_document
+    from gitkb.text.structured import BadFile
+
+    try:
+        pinned = json.loads(decode_document(data)) if data else []
+    except json.JSONDecodeError as error:
+        raise BadFile(PINNED, error.lineno, f"not valid JSON: {error.msg}") from None
+    if not isinstance(pinned, list) or not all(
+        isinstance(each, dict) and {"id", "title", "rule"} <= each.keys() for each in pinned
+    ):
+        raise BadFile(PINNED, 1, "expected the list that 'git kb lens pin' writes")
+    return pinned

@@ -1,0 +1,157 @@
+"""Choosing lenses for a change or a plan. Pure: the same subject always gives the same routing."""
+
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from gitkb.config import SEVERITIES
+from gitkb.lenses import files
+from gitkb.lenses.catalog import Lens
+from gitkb.text import counted, globs
+
+INLINE, SUBAGENT = "inline", "subagent"
+_WORD_BYTES = b"0123456789abcdefghijklmnopqrstuvwxyz"
+_TO_WORDS = bytes(
+    byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in bytes(range(256)).lower()
+)
+_NAMED = 3
+
+
+class Subject(NamedTuple):
+    paths: Sequence[str] = ()
+    new_paths: Collection[str] = ()
+    mentions: Mapping[str, str] = {}  # keyword -> where it was found; see Vocabulary
+    task_type: str | None = None
+    artifact_type: str | None = None
+    enforced: Sequence[str] = ()  # the decisions whose rules cover these paths
+
+
+class Overrides(NamedTuple):
+    only: Collection[str] = ()
+    skip: Collection[str] = ()
+    everything: bool = False
+
+    def excludes(self, lens: Lens) -> str | None:
+        if lens.disabled:
+            return "the project disables it"
+        if lens.id in self.skip:
+            return "left out by --skip"
+        return "left out by --only" if self.only and lens.id not in self.only else None
+
+
+class Routed(NamedTuple):
+    lens: Lens
+    reasons: Sequence[str]
+    mode: str = INLINE
+
+
+class Routing(NamedTuple):
+    routed: Sequence[Routed]
+    excluded: Mapping[str, str]  # lenses that would have fired, and why they did not
+    unmatched: Sequence[str]
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_TO_WORDS).split()
+
+
+class Vocabulary:
+    """Finds the catalog's keywords as whole words, in text that arrives a piece at a time."""
+
+    def __init__(self, lenses: Iterable[Lens]) -> None:
+        self.mentions: dict[str, str] = {}
+        self._by_first_word: dict[bytes, dict[str, list[bytes]]] = {}
+        for keyword in (keyword for lens in lenses for keyword in lens.keywords):
+            if words := _words(keyword):
+                self._by_first_word.setdefault(words[0], {})[keyword] = words
+
+    def read(self, text: str, where: str) -> None:
+        words = _words(text)
+        present, joined = set(words), b""
+        for first in self._by_first_word.keys() & present:
+            for keyword, phrase in list(self._by_first_word[first].items()):
+                if len(phrase) > 1:
+                    if not present.issuperset(phrase):
+                        continue
+                    joined = joined or b" %s " % b" ".join(words)
+                    if b" %s " % b" ".join(phrase) not in joined:
+                        continue
+                self.mentions[keyword] = where
+                del self._by_first_word[first][keyword]
+
+
+def route(
+    lenses: Iterable[Lens],
+    subject: Subject,
+    overrides: Overrides = Overrides(),  # noqa: B008 - immutable
+    large_change: int = 8,
+    max_subagents: int = 8,
+) -> Routing:
+    subject = subject._replace(paths=sorted(subject.paths))
+    all_paths = "\n".join(subject.paths)
+    code = sum(map(files.is_code, subject.paths))
+    routed, excluded, unmatched = [], {}, []
+    depth: dict[str, tuple[int, str]] = {}
+    for lens in sorted(lenses, key=lambda lens: (not lens.baseline, -_rank(lens), lens.id)):
+        reasons = _reasons(lens, subject, all_paths, code)
+        if deep := _matches(lens.deep_globs, subject.paths, all_paths):
+            reasons.append(f"deep glob {deep}")
+            depth[lens.id] = (0, "")
+        elif screen := lens.id == "design" and _new_screen(subject):
+            reasons.append(f"new screen {screen}")
+            depth[lens.id] = (0, "")
+        elif len(subject.paths) >= large_change:
+            depth[lens.id] = (1, f"large change ({counted(len(subject.paths), 'file')})")
+        if not reasons and (overrides.everything or lens.id in overrides.only):
+            reasons = [
+                "asked for by --all-lenses" if overrides.everything else "asked for by --only"
+            ]
+        if not reasons:
+            unmatched.append(lens.id)
+        elif why := overrides.excludes(lens):
+            excluded[lens.id] = why
+        else:
+            routed.append(Routed(lens, reasons))
+    wanting = [each.lens.id for each in routed if each.lens.id in depth]
+    chosen = sorted(wanting, key=lambda name: depth[name][0])[:max_subagents]
+    for position, each in enumerate(routed):
+        if each.lens.id in chosen:
+            reasons = [*each.reasons, *filter(None, [depth[each.lens.id][1]])]
+            routed[position] = Routed(each.lens, reasons, SUBAGENT)
+    return Routing(routed, excluded, unmatched)
+
+
+def _rank(lens: Lens) -> int:
+    return SEVERITIES.index(lens.severity)
+
+
+def _reasons(lens: Lens, subject: Subject, all_paths: str, code: int) -> list[str]:
+    reasons = []
+    if lens.baseline and (code or subject.artifact_type == "code"):
+        reasons.append("baseline on any code")
+    if matched := _matches(lens.globs, subject.paths, all_paths):
+        reasons.append(f"glob {matched}")
+    if subject.task_type in lens.task_types:
+        reasons.append(f"task type {subject.task_type}")
+    if subject.artifact_type in lens.artifact_types:
+        reasons.append(f"artifact type {subject.artifact_type}")
+    mentioned = [keyword for keyword in lens.keywords if keyword in subject.mentions]
+    reasons += [f"keyword '{word}' in {subject.mentions[word]}" for word in mentioned[:_NAMED]]
+    if any(check.id == "decisions" for check in lens.checks):
+        reasons += [f"{name} is enforced here" for name in subject.enforced]
+    return reasons
+
+
+def _matches(patterns: Sequence[globs.Glob], paths: Sequence[str], all_paths: str) -> str | None:
+    possible = [glob for glob in patterns if glob.literal in all_paths]
+    if not possible:
+        return None
+    found = ((glob, path) for path in paths if (glob := globs.matching(possible, path)))
+    first = list(itertools.islice(found, 2))
+    if not first:
+        return None
+    return f"'{first[0][0].pattern}' matches {first[0][1]}" + " and more" * (len(first) > 1)
+
+
+def _new_screen(subject: Subject) -> str | None:
+    return next((path for path in sorted(subject.new_paths) if files.is_screen(path)), None)

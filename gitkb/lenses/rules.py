@@ -1,0 +1,144 @@
+"""Pattern rules: semgrep's, from rule files, and those that decisions carry."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.config import SEVERITIES, globs_in
+from gitkb.lenses import files
+from gitkb.text import decode_document, globs
+from gitkb.text.globs import Glob
+
+# What a rule matches, as opposed to what it says, fixes or runs.
+MATCHING_KEYS = (
+    "pattern",
+    "patterns",
+    "pattern-either",
+    "pattern-regex",
+    "mode",
+    "options",
+    "pattern-sources",
+    "pattern-sinks",
+    "pattern-sanitizers",
+    "pattern-propagators",
+)
+ANY_LANGUAGE = ("generic", "regex", "none")
+_SEMGREP_SEVERITIES = {"error": "high", "warning": "medium", "info": "low"}
+_DESCRIBING_KEYS = ("id", "message", "languages", "severity", "metadata", "paths")
+_IGNORED_KEYS = ("fix", "fix-regex", "min-version", "max-version")
+
+
+class Rule(NamedTuple):
+    id: str
+    lens: str
+    severity: str
+    message: str
+    languages: Sequence[str]
+    matching: Mapping[str, Any]
+    requires: Sequence[str] = ()  # regular expressions that a matching file must contain
+    include: Sequence[Glob] = ()
+    exclude: Sequence[Glob] = ()
+    decision: str | None = None
+
+    def covers(self, path: str, extension: str) -> bool:
+        wanted = extensions(tuple(self.languages))
+        if wanted is not None and extension not in wanted:
+            return False
+        if self.include and not globs.matching(self.include, path):
+            return False
+        return not globs.matching(self.exclude, path)
+
+
+@functools.cache
+def extensions(languages: tuple[str, ...]) -> frozenset[str] | None:
+    """The files that semgrep reads for these languages; None if that could be any."""
+    names = {files.LANGUAGE_ALIASES.get(name, name) for name in languages}
+    if not names <= files.LANGUAGES.keys():
+        return None
+    if "javascript" in names:
+        names.add("typescript")  # semgrep runs JavaScript rules on TypeScript too
+    return frozenset(extension for name in names for extension in files.LANGUAGES[name])
+
+
+def required_names(matching: Mapping[str, Any]) -> list[str]:
+    """Names that a lone pattern calls or dereferences; no alias or import can do without them."""
+    pattern = matching.get("pattern")
+    if not isinstance(pattern, str) or len(matching) > 1:
+        return []
+    code = re.sub(
+        r"(?s)\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|`.*?`|/\*.*?\*/|\$\.*\w+", "$", pattern
+    )
+    code = re.sub(r"(?m)(#|//).*$", "", code)
+    names = re.findall(
+        r"(?<=[\w)\]$]\.)[A-Za-z_]\w*|(?<=import )\w+|\b[A-Za-z_]\w*(?=\(|\.\w)", code
+    )
+    # semgrep treats these as interchangeable with other spellings, or supplies them itself.
+    implied = {
+        "function",
+        "func",
+        "def",
+        "lambda",
+        "this",
+        "self",
+        "super",
+        "java",
+        "lang",
+        "import",
+    }
+    implied |= {"if", "for", "while", "switch", "catch", "return", "not", "require", "builtins"}
+    return [
+        f"(?i){name}" for name in dict.fromkeys(names) if name not in implied and name.isascii()
+    ]
+
+
+def parse(data: bytes, source: str, lens: str) -> list[Rule]:
+    """Read a semgrep rule file. semgrep itself judges the patterns when it runs them."""
+    import re2
+    import yaml
+
+    from gitkb.text.structured import load_yaml
+
+    text = decode_document(data)
+    root = load_yaml(text, source)
+    listed = root.mapping(["rules"]).get("rules")
+    if listed is None or not isinstance(listed.value, list):
+        raise root.error("a rule file holds a list under 'rules:'")
+    (typed,) = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).values()
+    known = [key.replace("-", "_") for key in (*MATCHING_KEYS, *_DESCRIBING_KEYS, *_IGNORED_KEYS)]
+    quiet = re2.Options()
+    quiet.log_errors = False
+    rules = []
+    for node, values in zip(listed.items(), typed, strict=True):
+        keys = node.mapping(known)
+        matching = {key: values[key] for key in MATCHING_KEYS if key in values}
+        for needed in ("id", "message", "languages"):
+            if needed not in keys:
+                raise node.error(f"the rule has no '{needed}'")
+        if not matching.keys() - {"mode", "options"}:
+            raise node.error("the rule has no 'pattern', 'patterns' or other key that matches")
+        metadata = keys["metadata"].mapping() if "metadata" in keys else {}
+        paths = keys["paths"].mapping(["include", "exclude"]) if "paths" in keys else {}
+        given = metadata.get("severity") or keys.get("severity")
+        severity = given.choice((*SEVERITIES, *_SEMGREP_SEVERITIES)) if given else "medium"
+        for condition in metadata["requires"].items() if "requires" in metadata else ():
+            try:
+                re2.compile(condition.text(), quiet)
+            except re2.error:
+                raise condition.error("'requires' takes RE2 regular expressions") from None
+        rules.append(
+            Rule(
+                keys["id"].text(),
+                metadata["lens"].text() if "lens" in metadata else lens,
+                _SEMGREP_SEVERITIES.get(severity, severity),
+                " ".join(keys["message"].text().split()),
+                [name.lower() for name in keys["languages"].texts()],
+                matching,
+                metadata["requires"].texts()
+                if "requires" in metadata
+                else required_names(matching),
+                globs.compile_globs(globs_in(paths["include"])) if "include" in paths else (),
+                globs.compile_globs(globs_in(paths["exclude"])) if "exclude" in paths else (),
+            )
+        )
+    return rules

@@ -1,0 +1,157 @@
+"""Running semgrep, offline, on files that we hand it."""
+
+import importlib.util
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.errors import Failed
+from gitkb.git.process import child_environment, run
+
+_OPTIONS = (
+    "--metrics=off",
+    "--disable-version-check",
+    "--json",
+    "--quiet",
+    "--no-rewrite-rule-ids",
+    "--no-git-ignore",
+    "--disable-nosem",
+    "--max-target-bytes=0",
+    "--timeout=30",
+    "--timeout-threshold=0",
+)
+_PARSE_ERRORS = ("PartialParsing", "Syntax error", "Lexical error", "Other syntax error")
+
+
+class Match(NamedTuple):
+    rule: str
+    file: str
+    line: int
+    end_line: int
+
+
+class Problem(NamedTuple):
+    """Something semgrep could not do, in a file or with a rule."""
+
+    message: str
+    file: str | None
+    rule: str | None
+    is_syntax: bool
+    lines: Sequence[int]
+
+
+class Scan(NamedTuple):
+    matches: list[Match]
+    problems: list[Problem]
+
+
+class Workspace:
+    """A temporary folder of files under plain names, so that no name or link can mislead."""
+
+    def __init__(self) -> None:
+        self._root = tempfile.mkdtemp(prefix="gitkb-semgrep-")
+        self._files = os.path.join(self._root, "files")
+        self._count = 0
+        os.mkdir(self._files)
+        open(os.path.join(self._files, ".semgrepignore"), "w").close()
+
+    def close(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+
+    def add(self, text: str, extension: str) -> str:
+        self._count += 1
+        name = (
+            f"f{self._count}.{extension if extension.isalnum() and extension.isascii() else 'txt'}"
+        )
+        with open(os.path.join(self._files, name), "wb") as file:
+            file.write(text.encode(errors="replace"))
+        return name
+
+    def scan(
+        self, rules: Sequence[Mapping[str, Any]], timeout: float, *, fast: bool = True
+    ) -> Scan:
+        """The fast mode has no stability promise, so whatever it cannot do the plain one tries."""
+        config = os.path.join(self._root, "rules.json")
+        with open(config, "w") as file:
+            json.dump({"rules": list(rules)}, file, default=str)
+        complaint = ""
+        for program, name, mode in _programs(fast):
+            argv = [name, "scan", *mode, *_OPTIONS, "-c", config, "."]
+            result = run(
+                argv, executable=program, cwd=self._files, env=self._environment(), timeout=timeout
+            )
+            if result.timed_out:
+                raise Failed(f"semgrep took more than {timeout:g} seconds", "raise checks.timeout")
+            try:
+                scan = _parsed(json.loads(result.stdout))
+                if result.code == 0 or scan.problems:
+                    return scan
+            except (ValueError, KeyError, TypeError):
+                pass
+            complaint = result.stderr.strip().rpartition("\n")[2] or f"exit status {result.code}"
+        raise Failed(f"semgrep failed: {complaint}", "reinstall gitkb, which brings semgrep")
+
+    def _environment(self) -> dict[str, str]:
+        inherited = child_environment().items()
+        return {
+            **{
+                name: value
+                for name, value in inherited
+                if not name.startswith(("SEMGREP_", "OTEL_"))
+            },
+            "PATH": os.pathsep.join(
+                (os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath))
+            ),
+            "SEMGREP_SEND_METRICS": "off",
+            "SEMGREP_ENABLE_VERSION_CHECK": "0",
+            "SEMGREP_SETTINGS_FILE": os.path.join(self._root, "settings.yml"),
+            "SEMGREP_LOG_FILE": os.path.join(self._root, "log"),
+            "SEMGREP_VERSION_CACHE_PATH": os.path.join(self._root, "version"),
+        }
+
+
+def _programs(fast: bool) -> list[tuple[str, str, list[str]]]:
+    """The semgrep installed with us, not one on PATH: as executable, its name, and its mode."""
+    spec = importlib.util.find_spec("semgrep")
+    if spec is None or not spec.submodule_search_locations:
+        raise Failed("semgrep is not installed", "reinstall gitkb, which brings it")
+    core = os.path.join(spec.submodule_search_locations[0], "bin", "semgrep-core")
+    script = shutil.which("semgrep", path=os.path.dirname(sys.executable)) or shutil.which(
+        "semgrep"
+    )
+    # Under this name the engine is the whole command line, with no Python to start.
+    programs = [(core, "osemgrep", ["--experimental"])] if fast and os.path.exists(core) else []
+    return programs + ([(script, "semgrep", [])] if script else [])
+
+
+def _parsed(output: Mapping[str, Any]) -> Scan:
+    matches = [
+        Match(
+            each["check_id"],
+            os.path.basename(each["path"]),
+            each["start"]["line"],
+            each["end"]["line"],
+        )
+        for each in output["results"]
+    ]
+    problems = []
+    for error in output["errors"]:
+        kind = error["type"][0] if isinstance(error["type"], list) else error["type"]
+        spans = error.get("spans") or ()
+        lines = [n for span in spans for n in range(span["start"]["line"], span["end"]["line"] + 1)]
+        name = os.path.basename(error.get("path") or "")
+        file = name if name.startswith("f") else None
+        # A message about a file quotes it, and what it quotes may be secret.
+        message = (
+            kind
+            if file
+            else " ".join(str(error.get("message") or error.get("long_msg") or kind).split())
+        )
+        problems.append(
+            Problem(message[:300], file, error.get("rule_id"), kind in _PARSE_ERRORS, lines)
+        )
+    return Scan(matches, problems)

@@ -1,0 +1,194 @@
+"""Events: the immutable files that make up a store. docs/storage-format.md is the specification."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+FORMAT = 1
+FORMAT_PATH = "format"
+MAX_EVENT_BYTES = 8 << 20
+MAX_CLOCK = 2**53 - 1
+DELETE = "delete"
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+# The first of these that a change sets is written as Markdown, where git grep and git log show it.
+_BODY_FIELDS = ("text", "description", "objective")
+_PATH = re.compile(
+    r"events/([0-9a-f]{2})/([0-9a-f]{2})/(\1\2[0-9a-f]{28})"
+    r"\.([a-z][a-z0-9-]*)\.([0-9a-f]{20})\.([a-z][a-z0-9-]*)(?:~[0-9a-f]+)*"
+)
+
+
+class Damaged(Exception):
+    pass
+
+
+class Origin(NamedTuple):
+    """What an imported event says of itself; nothing here comes from the importing clone."""
+
+    source: str
+    revision: int = 0
+    position: int = 0
+    author: str | None = None
+    time: str | None = None
+
+
+class Change(NamedTuple):
+    """One record's part of a write, before the store has stamped it into an event."""
+
+    kind: str
+    record: str
+    action: str
+    set: Mapping[str, Any] = NOTHING
+    unset: Sequence[str] = ()
+    add: Mapping[str, Sequence[str]] = NOTHING
+    remove: Mapping[str, Sequence[str]] = NOTHING
+    seen: Sequence[str] | None = None  # for an edit of an older view; by default, all we have
+    origin: Origin | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.set or self.unset or self.add or self.remove)
+
+
+class Event(NamedTuple):
+    id: str
+    kind: str
+    record: str
+    action: str
+    clock: int
+    seen: Sequence[str]
+    author: str | None
+    session: str | None
+    time: str | None
+    revision: int | None  # imported events only
+    set: Mapping[str, Any]
+    unset: Sequence[str]
+    add: Mapping[str, Sequence[str]]
+    remove: Mapping[str, Sequence[str]]
+
+    @property
+    def path(self) -> str:
+        name = f"{self.id}.{self.kind}.{self.record}.{self.action}"
+        return f"events/{self.id[:2]}/{self.id[2:4]}/{name}"
+
+
+class EventName(NamedTuple):
+    id: str
+    kind: str
+    record: str
+    action: str
+
+
+def parse_path(path: str) -> EventName | None:
+    found = _PATH.fullmatch(path)
+    return EventName._make(found.group(3, 4, 5, 6)) if found else None
+
+
+def random_id() -> str:
+    return os.urandom(10).hex()
+
+
+def derived_id(*parts: str) -> str:
+    """The id that every clone gives to the record with this natural key."""
+    import hashlib
+
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20]
+
+
+_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
+    """An event's path and content. The stamp holds its clock, author and so on."""
+    import hashlib
+
+    header = {"kind": change.kind, "record": change.record, "action": change.action, **stamp}
+    values, body = dict(change.set), ""
+    for field in _BODY_FIELDS:
+        if isinstance(values.get(field), str):
+            header["body"], body = field, values.pop(field) + "\n"
+            break
+    for key, part in (("set", values), ("add", change.add), ("remove", change.remove)):
+        if part:
+            header[key] = dict(part)
+    if change.unset:
+        header["unset"] = change.unset
+    data = f"{_encode_json(header)}\n\n{body}".encode()
+    name = hashlib.sha256(data).hexdigest()[:32]
+    return (
+        f"events/{name[:2]}/{name[2:4]}/{name}.{change.kind}.{change.record}.{change.action}",
+        data,
+    )
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if number - number != 0:
+        raise ValueError("not a finite number")
+    return number
+
+
+_decode_json = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).raw_decode
+_MAX_NESTING = 100
+
+
+def _is_texts(value: object) -> bool:
+    return type(value) is list and all(type(item) is str for item in value)
+
+
+def _is_count(value: object) -> bool:
+    return type(value) is int and 0 <= value <= MAX_CLOCK
+
+
+def _nests_too_deeply(value: object) -> bool:
+    level = [value]
+    for _ in range(_MAX_NESTING):
+        groups = (
+            v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)
+        )
+        level = [child for group in groups for child in group]  # type: ignore[attr-defined]
+    return bool(level)
+
+
+def decode(name: EventName, data: bytes, digest: str) -> Event:
+    """Read an event, given the SHA-256 of its content. Raises Damaged with the reason."""
+    if len(data) > MAX_EVENT_BYTES:
+        raise Damaged("it is larger than an event may be")
+    if digest[:32] != name.id:
+        raise Damaged("its content was altered after it was written")
+    try:
+        line, gap, body = data.decode().partition("\n\n")
+        header, end = _decode_json(line)
+        if "\\ud" in line or "\\uD" in line:
+            _encode_json(header).encode()  # half a surrogate pair is not text
+    except (ValueError, RecursionError):
+        raise Damaged("its first line is not valid JSON in UTF-8") from None
+    if not gap or end != len(line) or type(header) is not dict:
+        raise Damaged("it is not one JSON object followed by a blank line")
+    if line.count("[") + line.count("{") > _MAX_NESTING and _nests_too_deeply(header):
+        raise Damaged("its JSON nests too deeply")
+    get: Callable[..., Any] = header.get
+    if (get("kind"), get("record"), get("action")) != name[1:]:
+        raise Damaged("its header does not match its name")
+    clock, seen, revision = get("clock"), get("seen"), get("revision")
+    author, session, time, field = get("author"), get("session"), get("time"), get("body")
+    values, unset = get("set", {}), get("unset", ())
+    add, remove = get("add", NOTHING), get("remove", NOTHING)
+    if not (
+        _is_count(clock)
+        and (seen == [] or _is_texts(seen))
+        and (revision is None or _is_count(revision))
+        and {type(author), type(session), type(time), type(field)} <= {str, type(None)}
+        and type(values) is dict
+        and (unset == () or _is_texts(unset))
+        and (add is NOTHING or (type(add) is dict and all(map(_is_texts, add.values()))))
+        and (remove is NOTHING or (type(remove) is dict and all(map(_is_texts, remove.values()))))
+    ):
+        raise Damaged("a header field has the wrong type")
+    if field is not None:
+        values[field] = body.removesuffix("\n")
+    return Event(*name, clock, seen, author, session, time, revision, values, unset, add, remove)

@@ -1,0 +1,170 @@
+"""Folding events into a record. The result depends on the set of events, not on their arrival."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from gitkb.store.events import DELETE, Change, Event
+from gitkb.store.records import EXISTENCE, SETS, Loser, Record
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    """Imports by revision, then native events: each after those it saw, ties by clock and id."""
+    unique = {event.id: event for event in events}
+    imports = [event for event in unique.values() if event.revision is not None]
+    ordered = sorted(imports, key=lambda event: (event.revision, event.clock, event.id))
+    native = {event.id: event for event in unique.values() if event.revision is None}
+    waiting: dict[str, int] = {}
+    followers: dict[str, list[Event]] = {}
+    for event in native.values():
+        parents = native.keys() & event.seen
+        waiting[event.id] = len(parents)
+        for parent in parents:
+            followers.setdefault(parent, []).append(event)
+    ready = sorted((event.clock, event.id) for event in native.values() if not waiting[event.id])
+    while ready:
+        event = native[heapq.heappop(ready)[1]]
+        ordered.append(event)
+        for follower in followers.get(event.id, ()):
+            waiting[follower.id] -= 1
+            if not waiting[follower.id]:
+                heapq.heappush(ready, (follower.clock, follower.id))
+    return ordered
+
+
+def _apply(
+    fields: dict[str, Any], event: Event, survives: Callable[[str, str], bool] | None = None
+) -> None:
+    fields.update(event.set)
+    for field in event.unset:
+        fields.pop(field, None)
+    for field, elements in event.remove.items():
+        if isinstance(present := fields.get(field), list):
+            gone = [item for item in elements if not (survives and survives(field, item))]
+            fields[field] = [item for item in present if item not in gone]
+    for field, elements in event.add.items():
+        present = fields[field] if isinstance(fields.get(field), list) else []
+        fields[field] = [*present, *(e for e in dict.fromkeys(elements) if e not in present)]
+
+
+def advance(record: Record | None, event: Event) -> Record:
+    """Apply an event that has seen everything in the record: the common case, with no history."""
+    native = event.revision is None
+    heads = [event.id] if native else []
+    fields = dict(record.fields) if record else {}
+    _apply(fields, event)
+    deleted = event.action == DELETE
+    if record is None:
+        origin = (event.author, event.session, event.time, event.time, event.clock)
+        return Record(event.record, event.kind, fields, *origin, heads, deleted, {})
+    settled = {*event.set, *event.unset, EXISTENCE}
+    conflicts = {field: lost for field, lost in record.conflicts.items() if field not in settled}
+    return record._replace(
+        fields=fields, updated=event.time, heads=heads, deleted=deleted, conflicts=conflicts
+    )
+
+
+def follows(record: Record, event: Event) -> bool:
+    return event.revision is None and set(record.heads) <= set(event.seen)
+
+
+def fold(events: Sequence[Event]) -> Record:
+    if len(events) == 1:
+        return advance(None, events[0])
+    ordered = in_order(events)
+    native = [event for event in ordered if event.revision is None]
+    # Only the latest import counts, and it lies beneath every native event.
+    imported = ordered[: len(ordered) - len(native)]
+    first = advance(None, imported[-1] if imported else native[0])
+    if not native:
+        return first
+    history = _History(native, dict(first.fields) if imported else {})
+    conflicts = history.conflicts()
+    deleted = any(head.action == DELETE for head in history.heads)
+    if deleted and (edits := [head for head in history.heads if head.action != DELETE]):
+        conflicts[EXISTENCE] = [Loser(False, edit.id, edit.author, edit.time) for edit in edits]
+    return first._replace(
+        fields=history.fields,
+        updated=native[-1].time,
+        heads=sorted(head.id for head in history.heads),
+        deleted=deleted,
+        conflicts=conflicts,
+    )
+
+
+def changed(record: Record | None, change: Change) -> Record:
+    """What a record would be after a change that has seen all of it."""
+    unstamped = ("", change.kind, change.record, change.action, 0, (), None, None, None, None)
+    return advance(record, Event(*unstamped, change.set, change.unset, change.add, change.remove))
+
+
+def difference(before: Record, after: Record, action: str) -> Change:
+    """The change that gives `before` the fields of `after`. Sets change by element."""
+    values: dict[str, Any] = {}
+    add, remove = {}, {}
+    for field in {**before.fields, **after.fields}:
+        old, new = before.fields.get(field), after.fields.get(field)
+        if old == new:
+            continue
+        if field in SETS:
+            old_items, new_items = before.items(field), after.items(field)
+            # Among globs with a negation the order has meaning, so they are all written again.
+            ordered = any(item.startswith("!") for item in new_items) and old_items != new_items
+            add[field] = [item for item in new_items if ordered or item not in old_items]
+            remove[field] = [item for item in old_items if ordered or item not in new_items]
+        else:
+            values[field] = new
+    return before.change(action, values)._replace(
+        add={field: items for field, items in add.items() if items},
+        remove={field: items for field, items in remove.items() if items},
+    )
+
+
+class _History:
+    """Replays native events in order. What each had seen is a bit set of their positions."""
+
+    def __init__(self, events: Sequence[Event], fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self._events = events
+        self._writers: dict[str, list[int]] = {}  # the writes of a field that none has overwritten
+        self._adders: dict[tuple[str, str], list[int]] = {}
+        last_use = {parent: at for at, event in enumerate(events) for parent in event.seen}
+        self.heads = [event for event in events if event.id not in last_use]
+        known: dict[str, int] = {}
+        for position, event in enumerate(events):
+            seen = 0
+            for parent in event.seen:
+                seen |= known.get(parent, 0)
+                if last_use[parent] == position:
+                    known.pop(parent, None)  # keeps memory linear in a long history
+            self._replay(event, position, seen)
+            known[event.id] = seen | 1 << position
+
+    def _replay(self, event: Event, position: int, seen: int) -> None:
+        def unseen(positions: Iterable[int]) -> list[int]:
+            return [at for at in positions if not seen >> at & 1]
+
+        def added_concurrently(field: str, element: str) -> bool:
+            self._adders[field, element] = unseen(self._adders.get((field, element), ()))
+            return bool(self._adders[field, element])
+
+        _apply(self.fields, event, added_concurrently)
+        for field in {*event.set, *event.unset}:
+            self._writers[field] = [*unseen(self._writers.get(field, ())), position]
+        for field, elements in event.add.items():
+            for element in elements:
+                key = (field, element)
+                self._adders[key] = [*unseen(self._adders.get(key, ())), position]
+
+    def conflicts(self) -> dict[str, Sequence[Loser]]:
+        found: dict[str, Sequence[Loser]] = {}
+        for field, positions in self._writers.items():
+            *beaten, winner = (self._events[at] for at in positions)
+            losers = [
+                Loser(event.set.get(field), event.id, event.author, event.time)
+                for event in beaten
+                if event.set.get(field) != winner.set.get(field)
+            ]
+            if losers:
+                found[field] = losers
+        return found

@@ -1,0 +1,119 @@
+"""The disposable SQLite index: opening it, keeping it current, and surviving its loss."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from gitkb.git import Repo
+from gitkb.store import tables
+from gitkb.store.tables import LOCAL, TRACKING
+
+Tips = dict[int, str | None]
+T = TypeVar("T")
+_WAIT_FOR_REBUILD = 120
+
+
+class Incomplete(Exception):
+    """A tip names objects that this clone does not have."""
+
+
+class Index:
+    def __init__(self, repo: Repo, read_tips: Callable[[], Tips]) -> None:
+        self._repo = repo
+        self._read_tips = read_tips
+        # The version is in the name so that two releases on one machine do not fight over it.
+        self._path = os.path.join(repo.common_dir, "kb", f"index-{tables.VERSION}.db")
+        self._db: sqlite3.Connection | None = None
+        self.tips: Tips = {LOCAL: None, TRACKING: None}
+        self.complete = True
+
+    def refresh(self) -> None:
+        self._surviving(self._refresh)
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        def query() -> list[Any]:
+            if self._db is None:
+                self._refresh()
+            assert self._db
+            return self._db.execute(sql, parameters).fetchall()
+
+        return self._surviving(query)
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def _surviving(self, work: Callable[[], T]) -> T:
+        """A damaged index is rebuilt; one that cannot be written is carried on in memory."""
+        try:
+            return work()
+        except (sqlite3.DatabaseError, OSError, ValueError) as error:
+            self.close()
+            blocked = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_FULL")
+            damaged = not getattr(error, "sqlite_errorname", "").startswith(blocked)
+        if damaged:
+            with contextlib.suppress(sqlite3.DatabaseError, OSError):
+                for suffix in ("", "-wal", "-shm"):
+                    with contextlib.suppress(FileNotFoundError):
+                        os.unlink(self._path + suffix)
+                return work()
+            self.close()
+        with contextlib.suppress(sqlite3.DatabaseError):
+            self._open_read_only()
+            return work()
+        self._db = _connect(":memory:")
+        self._refresh()
+        return work()
+
+    def _open_read_only(self) -> None:
+        from urllib.parse import quote
+
+        # Without a log file nobody is writing, and SQLite must not try to create one.
+        mode = "mode=ro" if os.path.exists(self._path + "-wal") else "immutable=1"
+        self._db = on_disk = _connect(f"file:{quote(os.fsencode(self._path))}?{mode}", uri=True)
+        if self._indexed_tips() != self._read_tips():
+            self._db = _connect(":memory:")
+            with contextlib.closing(on_disk):
+                on_disk.backup(self._db)
+        self._refresh()
+
+    def _indexed_tips(self) -> Tips | None:
+        assert self._db
+        if not self._db.execute("PRAGMA user_version").fetchone()[0]:
+            return None
+        return {LOCAL: None, TRACKING: None, **dict(self._db.execute("SELECT * FROM tips"))}
+
+    def _refresh(self) -> None:
+        self.tips = self._read_tips()
+        if self._db is None:
+            self._repo.own_folder()
+            self._db = _connect(self._path)
+        self.complete = True
+        if self._indexed_tips() != self.tips:
+            self._update(self._db)
+
+    def _update(self, database: sqlite3.Connection) -> None:
+        from gitkb.store.ingest import Ingest
+
+        if self._indexed_tips() is None:
+            with contextlib.suppress(OSError):
+                self._repo.share(self._path)
+            with contextlib.suppress(sqlite3.OperationalError):  # another process is doing it
+                database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
+        database.execute("PRAGMA cache_size = -65536")
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            if self._indexed_tips() is None:
+                for statement in (*tables.TABLES, "PRAGMA user_version = 1"):
+                    database.execute(statement)
+            # Whoever held the lock before us may have indexed newer tips than the ones we read.
+            self.tips = self._read_tips()
+            self.complete = Ingest(self._repo, database).move_to(self.tips)
+
+
+def _connect(target: str, uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri)

@@ -1,0 +1,47 @@
+"""Turning the union of two tips into a commit."""
+
+from typing import TYPE_CHECKING
+
+from gitkb.errors import Refused
+from gitkb.git import Repo
+from gitkb.git.objects import NewCommit, read_blobs
+from gitkb.store.events import FORMAT_PATH
+from gitkb.store.union import format_version, require_known_format, union
+
+if TYPE_CHECKING:
+    from gitkb.store.store import Store
+
+
+def format_at(repo: Repo, commit: str) -> int:
+    """The store format that a commit has; 0 if it is no store."""
+    (data,) = read_blobs(repo, [f"{commit}:{FORMAT_PATH}"], keep=64)
+    return format_version(data)
+
+
+def require_store(repo: Repo, commit: str, where: str, ours: str | None) -> None:
+    """Keeps a branch of code, named by mistake, from being merged into the store."""
+    if not format_at(repo, commit) and not (ours and repo.merge_base(ours, commit)):
+        raise Refused(
+            f"{where} is not a gitkb store",
+            "choose a branch that is not in use with 'git kb init --branch NAME'",
+        )
+
+
+def united(store: "Store", ours: str | None, theirs: str) -> str:
+    """A commit that holds both trees and descends from `theirs`, so that it can be pushed."""
+    if ours == theirs:
+        return theirs
+    require_known_format(format_at(store.repo, theirs))
+    if ours is None:
+        return theirs
+    needs = union(store.repo, ours, theirs)
+    if not needs.for_theirs:
+        return theirs  # adopting their tip is what ends a round of merges
+    if not needs.for_ours and store.repo.is_ancestor(theirs, ours):
+        return ours
+    parents, entries = [ours, theirs], needs.for_ours
+    if len(needs.for_theirs) < len(entries):
+        parents, entries = [theirs, ours], needs.for_theirs
+    merge = NewCommit(parents, store.actor.identity, store.now(), "merge", entries=entries)
+    paths = [entry.path for entry in entries[:100] if entry.path.isprintable()]
+    return store.writer.build(merge, [path for path in paths if path.startswith("events/")])

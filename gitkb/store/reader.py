@@ -1,0 +1,244 @@
+"""Reading a store: the union of its local and tracking tips, offline and without a lock."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from gitkb.errors import Failed, NotFound
+from gitkb.git import GitError, Repo
+from gitkb.store import tables, upstream
+from gitkb.store.events import Event
+from gitkb.store.index import Incomplete, Index, Tips
+from gitkb.store.records import Record
+from gitkb.store.tables import LOCAL, TRACKING
+from gitkb.store.upstream import REF
+from gitkb.text import globs
+
+Filter = str | int | Collection[str] | None
+_CANDIDATES = 10
+
+
+class NoStore(NotFound):
+    pass
+
+
+class Reader:
+    def __init__(self, repo: Repo, projects: Sequence[str] | None = None) -> None:
+        """With `projects`, records that belong to any other project are out of sight."""
+        self.repo = repo
+        self.projects = projects
+        self._index = Index(repo, self._read_tips)
+        self._fresh = False
+
+    @property
+    def upstream(self) -> upstream.Upstream | None:
+        return upstream.configured(self.repo)
+
+    def _read_tips(self) -> Tips:
+        tracking = self.upstream.tracking if self.upstream else ""
+        refs = self.repo.refs(*filter(None, (REF, tracking)))
+        if not refs:
+            raise NoStore(
+                "this repository has no gitkb store yet; a plain clone does not bring one",
+                "run 'git kb init' to join the team's store or start one",
+            )
+        return {LOCAL: refs.get(REF), TRACKING: refs.get(tracking)}
+
+    def refresh(self) -> None:
+        """Catch up with the refs. A store does this once by itself, on first use."""
+        try:
+            try:
+                self._index.refresh()
+            except (Incomplete, GitError):
+                if not self._repair():
+                    raise
+                self._index.refresh()
+        except Incomplete:
+            raise Failed(
+                "this clone lacks some of the store's objects", "run 'git kb sync' to fetch them"
+            ) from None
+        self._fresh = True
+
+    def _repair(self) -> bool:
+        return False
+
+    def close(self) -> None:
+        self._index.close()
+        self._fresh = False
+
+    def has_refs(self) -> bool:
+        """Like `exists`, without reading any event."""
+        try:
+            return bool(self._read_tips())
+        except NoStore:
+            return False
+
+    def exists(self) -> bool:
+        try:
+            self.rows("SELECT 1")
+        except NoStore:
+            return False
+        return True
+
+    @property
+    def complete(self) -> bool:
+        """False while fetched records are left out because a partial clone lacks their files."""
+        return self._index.complete
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        if not self._fresh:
+            self.refresh()
+        return self._index.rows(sql, parameters)
+
+    def where(self, filters: dict[str, Filter]) -> tuple[str, list[Any]]:
+        """SQL that selects from `records` by column; a filter of None matches everything."""
+        clauses: list[str] = ["1"]
+        values: list[Any] = []
+        given = {column: value for column, value in filters.items() if value is not None}
+        for column, value in given.items():
+            # Any other filter is narrower than kind; the + keeps SQLite off kind's index.
+            name = "+kind" if column == "kind" and given.keys() - {"kind", "deleted"} else column
+            if isinstance(value, int):
+                clauses.append(f"{column} = {value:d}")
+            elif isinstance(value, str):
+                clauses.append(f"{column} = ?")
+                values.append(value)
+            else:
+                clauses.append(f"{name} IN (SELECT value FROM json_each(?))")
+                values.append(json.dumps(list(value)))
+        if self.projects is not None:
+            clauses.append("(project IS NULL OR project IN (SELECT value FROM json_each(?)))")
+            values.append(json.dumps(list(self.projects)))
+        return " AND ".join(clauses), values
+
+    def select(
+        self,
+        kind: Filter = None,
+        *,
+        last: int | None = None,
+        deleted: bool | None = False,
+        **filters: Filter,
+    ) -> list[Record]:
+        """Records in the order they were made; with `last`, only that many of the newest."""
+        if last is not None and not isinstance(kind, str | int | None):
+            # One indexed query for each kind beats sorting all of them.
+            each = (self.select(one, last=last, deleted=deleted, **filters) for one in kind)
+            merged = sorted((r for found in each for r in found), key=lambda r: (r.clock, r.id))
+            return merged[max(0, len(merged) - last) :]
+        where, values = self.where({"kind": kind, "deleted": deleted, **filters})
+        order = "ORDER BY clock DESC, id DESC LIMIT ?"
+        limit = -1 if last is None else min(last, 2**62)
+        rows = self.rows(f"SELECT data FROM records WHERE {where} {order}", [*values, limit])
+        return [tables.load(data) for (data,) in reversed(rows)]
+
+    def get(self, record_id: str, *, deleted: bool | None = False) -> Record | None:
+        found = self.select(id=record_id, deleted=deleted)
+        return found[0] if found else None
+
+    def many(self, record_ids: Collection[str]) -> dict[str, Record]:
+        """The records with these ids, deleted ones too."""
+        return {record.id: record for record in self.select(id=record_ids, deleted=None)}
+
+    def tally(self, column: str, kind: Filter = None, **filters: Filter) -> dict[str, int]:
+        """How many live records have each value of a column."""
+        where, values = self.where({"kind": kind, "deleted": False, **filters})
+        grouped = f"FROM records WHERE {column} IS NOT NULL AND {where} GROUP BY {column}"
+        return dict(self.rows(f"SELECT {column}, count(*) {grouped}", values))
+
+    def highest_number(self, kind: str) -> int:
+        """Deleted records count, so that a number is never given twice."""
+        where, values = self.where({"+kind": kind})
+        numbered = f"SELECT number FROM records WHERE number IS NOT NULL AND {where}"
+        found = self.rows(f"{numbered} ORDER BY number DESC LIMIT 1", values)
+        return int(found[0][0]) if found else 0
+
+    def alias(self, record: Record) -> str | None:
+        """ADR-12. Where published decisions still share a number, the later ones are 12b, 12c."""
+        number = record.number("number")
+        if number is None or record.kind != "decision":
+            return None
+        sharing = [other.id for other in self._numbered(number)]
+        rank = sharing.index(record.id) if record.id in sharing else 0
+        return f"ADR-{number}{_suffix(rank)}"
+
+    def _numbered(self, number: int) -> list[Record]:
+        return self.select(["decision"], number=number, deleted=None)
+
+    def named(self, name: str, kinds: Collection[str] | None = None) -> list[list[Record]]:
+        """What a name can mean, best first: a slug, a decision's number, the start of an id."""
+        name = name.strip().lower()
+        kind, colon, rest = name.partition(":")
+        if colon and (kinds is None or kind in kinds):
+            return self.named(rest, [kind])
+        by_number, by_prefix = [], []
+        alias = re.fullmatch(r"adr[- ]?(\d{1,15})([a-z]*)", name) if "adr" in name else None
+        if alias and (kinds is None or "decision" in kinds):
+            sharing = enumerate(self._numbered(int(alias[1])))
+            by_number = [record for rank, record in sharing if _suffix(rank) == alias[2]]
+        if name and not name.strip("0123456789abcdef"):
+            where, values = self.where({"+kind": kinds})
+            query = f"SELECT data FROM records WHERE id >= ? AND id < ? AND {where} LIMIT ?"
+            rows = self.rows(query, [name, name + "g", *values, _CANDIDATES])
+            by_prefix = [tables.load(data) for (data,) in rows]
+        return [self.select(kinds, slug=name, deleted=None), by_number, by_prefix]
+
+    def covering(
+        self, paths: Iterable[str], kinds: Collection[str]
+    ) -> list[tuple[Record, dict[str, str]]]:
+        """Records whose `files` select any of the paths, each with the glob that took each path."""
+        beneath: dict[str, list[str]] = {}
+        for path in paths:
+            for prefix in globs.prefixes(path):
+                beneath.setdefault(prefix, []).append(path)
+        wanted = json.dumps(list(beneath))
+        query = "SELECT prefix, row, globs FROM anchors WHERE prefix IN"
+        matched: dict[int, dict[str, str]] = {}
+        for prefix, row, stored in self.rows(f"{query} (SELECT value FROM json_each(?))", [wanted]):
+            compiled = [globs.Glob(*glob) for glob in json.loads(stored)]
+            for path in beneath[prefix]:
+                if glob := globs.matching(compiled, path):
+                    matched.setdefault(row, {})[path] = glob.pattern
+        where, values = self.where(
+            {"kind": kinds, "deleted": False, "row": list(map(str, matched))}
+        )
+        rows = self.rows(f"SELECT row, data FROM records WHERE {where} ORDER BY clock, id", values)
+        return [(tables.load(data), matched[row]) for row, data in rows]
+
+    def histories(self, record_ids: Collection[str]) -> dict[str, list[Event]]:
+        """Each record's events, in the order they are folded."""
+        from gitkb.store.fold import in_order
+        from gitkb.store.ingest import stored_events
+
+        query = "SELECT path, oid FROM files WHERE record IN (SELECT value FROM json_each(?))"
+        rows = self.rows(f"{query} AND +problem IS NULL", [json.dumps(list(record_ids))])
+        found: dict[str, list[Event]] = {record_id: [] for record_id in record_ids}
+        for event in stored_events(self.repo, rows):
+            found[event.record].append(event)
+        return {record_id: in_order(events) for record_id, events in found.items()}
+
+    def events(self, record_id: str | None = None, last: int | None = None) -> list[Event]:
+        """One record's events, or the whole store's, oldest first."""
+        from gitkb.store.ingest import stored_events
+
+        if record_id:
+            events = self.histories([record_id])[record_id]
+            return events if last is None else events[max(0, len(events) - last) :]
+        where, values = self.where({})
+        visible = f"EXISTS (SELECT 1 FROM records WHERE id = record AND {where})"
+        query = f"SELECT path, oid FROM files WHERE clock IS NOT NULL AND {visible}"
+        limit = -1 if last is None else min(last, 2**62)
+        rows = self.rows(f"{query} ORDER BY clock DESC, path DESC LIMIT ?", [*values, limit])
+        return list({event.id: event for event in stored_events(self.repo, rows[::-1])}.values())
+
+    def damaged(self) -> list[tuple[str, str]]:
+        """The files that were set aside, each with the reason."""
+        return sorted(self.rows("SELECT path, problem FROM files WHERE problem IS NOT NULL"))
+
+
+def _suffix(rank: int) -> str:
+    letters = ""
+    while rank:
+        rank, letter = divmod(rank, 26)
+        letters = chr(ord("a") + letter) + letters
+    return letters

@@ -1,0 +1,245 @@
+"""A store that can be written to. Each write is one commit."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
+
+from gitkb.actor import Actor
+from gitkb.errors import BadInput, Failed, Refused
+from gitkb.git import Repo
+from gitkb.git.objects import NewCommit
+from gitkb.store import events
+from gitkb.store.events import FORMAT, FORMAT_PATH, MAX_CLOCK, MAX_EVENT_BYTES, Change
+from gitkb.store.reader import Reader
+from gitkb.store.records import SHORT_ID, Record
+from gitkb.store.tables import LOCAL, TRACKING
+from gitkb.store.upstream import REF
+from gitkb.store.writer import Moved, Writer
+from gitkb.text.times import stamp
+
+Plan = Callable[[], Iterable[Change]]
+_ATTEMPTS = 10
+_AFTER_DELETION = ("create", "restore", events.DELETE)  # any other event would revive it unasked
+_VERIFIED_PATHS = 100  # a larger write is a single pack, which is there whole or not at all
+
+
+class Rules(Protocol):
+    """What the kinds of record ask of a store. It is applied here so that no command gets round."""
+
+    def check(self, store: "Store", before: Record | None, change: Change) -> None:
+        """Raise if this actor may not make this change."""
+
+    def before_publishing(self, store: "Store", unpublished: Sequence[events.EventName]) -> None:
+        """A last chance to write, knowing all that the remote has."""
+
+
+class Store(Reader):
+    def __init__(
+        self,
+        repo: Repo,
+        actor: Actor,
+        rules: Rules,
+        *,
+        label: str = "project",
+        projects: Sequence[str] | None = None,
+        new_project: Callable[[], str | None] = lambda: None,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        super().__init__(repo, projects)
+        self.actor = actor
+        self.rules = rules
+        self.label = label
+        self.now = now
+        self.new_project = new_project
+        self.writer = Writer(repo)
+
+    def _repair(self) -> bool:
+        return self.writer.repair()
+
+    def id_for(self, kind: str, *key: str) -> str:
+        """The id of a record named by a natural key, the same in every clone."""
+        project = self.new_project()
+        return events.derived_id(kind, *key, *([project] if project else []))
+
+    def create(self) -> bool:
+        """Start an empty store unless there is one."""
+        with self.writer.locked():
+            if self.repo.refs(REF):
+                return False
+            files = [(FORMAT_PATH, b"%d\n" % FORMAT)]
+            root = NewCommit([], self.actor.identity, self.now(), "start the store", files)
+            self.writer.move(None, self.writer.build(root, [FORMAT_PATH]), "init")
+            return True
+
+    def write(self, plan: Plan | Sequence[Change], reason: str = "write") -> str | None:
+        """Commit changes, and return the commit; None if there were none.
+
+        A plan that is a function runs under the writers' lock on the latest state, so what it
+        checks still holds when its changes land.
+        """
+        if not self._fresh:
+            self.refresh()  # a cold index is built before other writers have to wait
+        with self.writer.locked():
+            for _ in range(_ATTEMPTS):
+                try:
+                    parent = self.catch_up()
+                    commit = self.prepare(parent, plan() if callable(plan) else plan)
+                    if commit:
+                        self.writer.move(parent, commit, self.reflog_message(reason))
+                    break
+                except Moved:
+                    continue
+                finally:
+                    self._fresh = False
+            else:
+                raise Failed(f"nothing was written: '{REF}' keeps moving", "run the command again")
+        return commit
+
+    def put(self, change: Change) -> Record:
+        self.write([change])
+        return self.require(change.record)
+
+    def starting_afresh(self, creation: Change) -> Change:
+        """Creating a deleted record again under its natural key must not revive its old fields."""
+        old = self.get(creation.record, deleted=True)
+        left = [field for field in old.fields if field not in creation.set] if old else []
+        return creation._replace(unset=[field for field in left if field != "project"])
+
+    def require(self, record_id: str) -> Record:
+        record = self.get(record_id, deleted=None)
+        assert record, "asked only for records that were just read or written"
+        return record
+
+    @property
+    def actor_key(self) -> str:
+        """Names the actor in the reflog, where `undo` looks for their last write."""
+        return events.derived_id(self.actor.identity.email, self.actor.session or "")
+
+    def reflog_message(self, reason: str) -> str:
+        return f"{reason} {self.actor_key} {time.time_ns()}"
+
+    def catch_up(self) -> str:
+        """Under the lock: take what the user's fetches brought into the ref, and return its tip."""
+        self.refresh()
+        tips = self._index.tips
+        unmerged = f"SELECT 1 FROM files WHERE sides = {TRACKING} LIMIT 1"
+        tracking = tips[TRACKING]
+        if tracking and self.complete and (not tips[LOCAL] or self.rows(unmerged)):
+            self.absorb(tracking)
+            self.refresh()
+        if self._index.tips[LOCAL] is None:
+            self.create()
+            self.refresh()
+        return self._index.tips[LOCAL] or ""
+
+    def absorb(self, theirs: str, reason: str = "sync") -> str:
+        """Make the ref the union of itself and a commit, and a descendant of that commit."""
+        from gitkb.store.merging import united
+
+        with self.writer.locked():
+            ours = self.repo.refs(REF).get(REF)
+            tip = united(self, ours, theirs)
+            if tip != ours:
+                self.writer.move(ours, tip, reason)
+                self._fresh = False
+            return tip
+
+    def prepare(self, parent: str, changes: Iterable[Change]) -> str | None:
+        """Under the lock: write changes as a commit on `parent`, without moving the ref."""
+        changes = list(changes)
+        if not changes:
+            return None
+        subject, paths = _subject(changes), list[str]()
+
+        def files() -> Iterator[tuple[str, bytes]]:
+            for path, data in self._stamped(changes):
+                if len(paths) < _VERIFIED_PATHS:
+                    paths.append(path)
+                yield path, data
+
+        commit = NewCommit([parent], self.actor.identity, self.now(), subject, files())
+        return self.writer.build(commit, paths)
+
+    def _stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
+        clock = self.rows("SELECT coalesce(max(clock), 0) FROM files")[0][0]
+        known = self.many({change.record for change in changes})
+        heads = {record.id: list(record.heads) for record in known.values()}
+        common = {
+            "author": str(self.actor.identity),
+            "session": self.actor.session,
+            "time": stamp(self.now()),
+            "nonce": os.urandom(8).hex(),
+        }
+        for change in changes:
+            before = known.get(change.record)
+            if change.origin:
+                origin = change.origin
+                header = {"clock": origin.position, "seen": [], **origin._asdict()}
+                del header["position"]
+            else:
+                if before and before.deleted and change.action not in _AFTER_DELETION:
+                    raise Refused(f"{before.kind} '{before.name}' was deleted", _restore(before))
+                clock = min(clock + 1, MAX_CLOCK)
+                seen = heads.get(change.record, []) if change.seen is None else list(change.seen)
+                header = {"clock": clock, "seen": seen, **common}
+            if not before and self.projects is not None and (project := self.new_project()):
+                change = change._replace(set={**change.set, "project": project})
+            self.rules.check(self, before, change)
+            path, data = _checked(change, header)
+            if not change.origin:
+                heads[change.record] = [path.rpartition("/")[2].partition(".")[0]]
+            yield path, data
+
+
+def _restore(record: Record) -> str:
+    return f"bring it back with 'git kb restore {record.name}'"
+
+
+def _subject(changes: Sequence[Change]) -> str:
+    """Kind, id and action only: a record's text must be removable without rewriting subjects."""
+    first = changes[0]
+    more = f" and {len(changes) - 1} more" if len(changes) > 1 else ""
+    return f"{first.kind} {first.record[:SHORT_ID]}: {first.action}{more}"
+
+
+def _checked(change: Change, header: Mapping[str, Any]) -> tuple[str, bytes]:
+    try:
+        path, data = events.encode(change, header)
+    except UnicodeEncodeError:
+        raise BadInput(
+            "nothing was written: the text is not valid UTF-8",
+            "save it to a file and pass that with -F, which reads other encodings",
+        ) from None
+    if len(data) > MAX_EVENT_BYTES:
+        raise BadInput(
+            f"nothing was written: a record may hold {MAX_EVENT_BYTES >> 20} MB at most",
+            "split the text, or keep it as a file and store a link",
+        )
+    if found := secret_in(change):
+        raise Refused(
+            f"nothing was written: the text holds a secret ({found})",
+            "leave the value out and say where it is kept; every clone can read the store",
+        )
+    return path, data
+
+
+def secret_in(change: Change) -> str | None:
+    """A description, with the value masked, of the first secret that a change would store."""
+    from gitkb import secrets
+
+    text = "\n".join(_texts([change.set, change.add]))
+    for secret in secrets.find(text):
+        if secret.severity != "medium":
+            return f"{secret.label}, {secrets.masked(text[secret.start : secret.end])}"
+    return None
+
+
+def _texts(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if type(value) is str:
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _texts(value)
+        elif value and isinstance(value, Mapping):
+            yield from _texts(value.values())

@@ -1,0 +1,220 @@
+"""Exchanging events with the store's remote, and claims, which count only once it accepts them."""
+
+import contextlib
+import random
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitkb.errors import Failed, KbError
+from gitkb.git import GitError, transport
+from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
+from gitkb.git.transport import Outcome, Push, Unreachable
+from gitkb.local import LocalState
+from gitkb.store.events import parse_path
+from gitkb.store.merging import require_store
+from gitkb.store.store import Plan, Store
+from gitkb.store.tables import LOCAL
+from gitkb.store.union import count_events
+from gitkb.store.upstream import LAST_SEEN, REF, Upstream
+from gitkb.text import counted
+
+_ATTEMPTS = 40
+_DENIED_AT = "push-denied"
+
+
+class Synced(NamedTuple):
+    remote: str | None
+    received: int = 0
+    published: int = 0
+    restored: int = 0  # events that the remote once had and had lost
+    unpublished: int = 0
+    read_only: bool = False
+
+
+class ReadOnly(Failed):
+    pass
+
+
+def denied_since(store: Store) -> float | None:
+    """When the remote last told us that we may not push, unless it has let us since."""
+    moment = LocalState.of_clone(store.repo).get(_DENIED_AT)
+    return float(moment) if moment else None
+
+
+def note_access(store: Store, denied: bool) -> None:
+    if denied or denied_since(store):
+        LocalState.of_clone(store.repo).set(_DENIED_AT, store.now() if denied else None)
+
+
+def unpublished(store: Store) -> int:
+    """How many events here the remote is not known to have."""
+    refs = store.repo.refs(REF, LAST_SEEN)
+    if REF not in refs or refs[REF] == refs.get(LAST_SEEN):
+        return 0
+    untracked = f"FROM files WHERE sides = {LOCAL} AND clock IS NOT NULL"
+    if LAST_SEEN not in refs:
+        return int(store.rows(f"SELECT count(*) {untracked}")[0][0])
+    added = diff_trees(store.repo, refs[LAST_SEEN], refs[REF])[1]
+    names = ((parse_path(entry.path), entry.oid) for entry in added)
+    query = f"SELECT 1 {untracked} AND record = ? AND oid = ?"
+    return sum(bool(store.rows(query, [name.record, oid])) for name, oid in names if name)
+
+
+def _attempts() -> Iterator[None]:
+    for attempt in range(_ATTEMPTS):
+        yield
+        time.sleep(random.uniform(0, min(2.0, 0.05 * 1.6**attempt)))
+    raise Failed("others keep pushing to the store first", "run the command again")
+
+
+class Exchange:
+    """One conversation with the remote."""
+
+    def __init__(self, store: Store, upstream: Upstream, timeout: float | None = None) -> None:
+        self._store = store
+        self._repo = store.repo
+        self._upstream = upstream
+        self._timeout = timeout
+        self._theirs: str | None = None
+        self._rootless = False
+        self._stalled: tuple[str | None, int] = (None, 0)
+        self.report = Synced(upstream.remote)
+
+    def receive(self) -> bool:
+        """Fetch and take the union; False if the remote has no store."""
+        remote, ref = self._upstream.remote, self._upstream.ref
+        known = self._repo.refs(REF, LAST_SEEN, self._upstream.tracking)
+        with transport.private_ref(self._repo) as held:
+            theirs = transport.fetch(self._repo, remote, ref, held, self._timeout)
+            if theirs and self._upstream.branch:
+                require_store(self._repo, theirs, f"'{ref}' on '{remote}'", known.get(REF))
+            lost = self._lost(known.get(LAST_SEEN) or known.get(self._upstream.tracking), theirs)
+            received = 0
+            if theirs:
+                received = count_events(diff_trees(self._repo, known.get(REF), theirs)[1])
+                self._store.absorb(theirs)
+            if known.get(LAST_SEEN) != theirs:
+                self._repo.set_ref(LAST_SEEN, theirs)
+        self._theirs = theirs
+        self.report = self.report._replace(
+            received=self.report.received + received, restored=max(self.report.restored, lost)
+        )
+        return theirs is not None
+
+    def _lost(self, earlier: str | None, now: str | None) -> int:
+        try:
+            return count_events(diff_trees(self._repo, earlier, now)[0]) if earlier else 0
+        except GitError:  # a partial clone never had that tip's trees
+            return 0
+
+    def _tip_to_publish(self) -> tuple[str, list[TreeEntry]]:
+        """Under the lock: the local tip, and what it has that the remote lacks."""
+        tip = self._store.catch_up()
+        outgoing = diff_trees(self._repo, self._theirs, tip)[1]
+        if names := [name for entry in outgoing if (name := parse_path(entry.path))]:
+            self._store.rules.before_publishing(self._store, names)
+            if (amended := self._store.catch_up()) != tip:
+                tip, outgoing = amended, diff_trees(self._repo, self._theirs, amended)[1]
+        if self._rootless:
+            # Neither side has the history behind a shallow tip, and the tree holds every event.
+            parents = [self._theirs] if self._theirs else []
+            tree = self._repo.run("rev-parse", f"{tip}^{{tree}}").text
+            author, now = self._store.actor.identity, self._store.now()
+            root = self._store.writer.build(NewCommit(parents, author, now, "restore", tree=tree))
+            self._store.writer.move(tip, root, "sync")
+            tip, self._rootless = root, False
+        return tip, outgoing
+
+    def _push(self, commit: str, outgoing: list[TreeEntry]) -> bool:
+        """True once the remote has the commit; False if it is worth trying again."""
+        remote = self._upstream.remote
+        push = transport.push(self._repo, remote, commit, self._upstream.ref, self._timeout)
+        if push.outcome is Outcome.UNKNOWN:
+            with contextlib.suppress(Unreachable):  # the push may have landed and its answer not
+                if self.receive() and not diff_trees(self._repo, commit, self._theirs)[0]:
+                    push, commit = Push(Outcome.ACCEPTED), self._theirs or commit
+        if push.outcome is Outcome.ACCEPTED:
+            self._repo.set_ref(LAST_SEEN, commit)
+            note_access(self._store, denied=False)
+            self.report = self.report._replace(published=count_events(outgoing))
+            return True
+        self._rootless = push.outcome is Outcome.SHALLOW
+        if push.outcome in (Outcome.RACED, Outcome.SHALLOW):
+            self._require_progress(push)
+            return False
+        raise self._refusal(push)
+
+    def _require_progress(self, push: Push) -> None:
+        """A race that nobody wins is a stale lock on the remote, and not worth forty tries."""
+        at, times = self._stalled
+        self._stalled = (self._theirs, times + 1 if at == self._theirs else 1)
+        if self._stalled[1] >= 8:
+            raise self._refusal(push)
+
+    def _refusal(self, push: Push) -> KbError:
+        remote = self._upstream.remote
+        if push.outcome is Outcome.UNKNOWN:
+            return Unreachable(remote, push.reason)
+        fallback = "if the host takes only branches, run 'git kb init --branch kb'"
+        if push.outcome is Outcome.DENIED:
+            return ReadOnly(
+                f"'{remote}' does not let you push the store: {push.reason}",
+                f"it now counts as read-only, until a 'git kb sync' gets through; {fallback}",
+            )
+        hint = "fix the cause and run 'git kb sync'"
+        return Failed(
+            f"'{remote}' refused the store: {push.reason}",
+            hint if self._upstream.branch else f"{hint}; {fallback}",
+        )
+
+    def sync(self) -> Synced:
+        try:
+            for _ in _attempts():
+                self.receive()
+                with self._store.writer.locked():
+                    tip, outgoing = self._tip_to_publish()
+                if tip == self._theirs or self._push(tip, outgoing):
+                    break
+            transport.drop_abandoned_refs(self._repo)
+            return self.report
+        except Failed as error:
+            left = 0
+            with contextlib.suppress(KbError):
+                left = max(unpublished(self._store), self.report.restored)
+            if isinstance(error, ReadOnly):
+                known = denied_since(self._store)
+                note_access(self._store, denied=True)
+                if known:
+                    return self.report._replace(unpublished=left, read_only=True, restored=0)
+            if left:
+                error.details += (f"{counted(left, 'change')} still unpublished, and safe here",)
+            raise
+
+    def claim(self, plan: Plan) -> None:
+        """Check and commit on the remote's tip; the changes exist here only once it took them."""
+        for _ in _attempts():
+            self.receive()
+            with transport.private_ref(self._repo) as held:
+                with self._store.writer.locked():
+                    tip, outgoing = self._tip_to_publish()
+                    commit = self._store.prepare(tip, plan())
+                    if commit is None:
+                        return
+                    self._repo.set_ref(held, commit)
+                try:
+                    accepted = self._push(commit, outgoing)
+                except ReadOnly:
+                    note_access(self._store, denied=True)
+                    raise
+                if accepted:
+                    self._store.absorb(commit, self._store.reflog_message("claim"))
+                    return
+
+
+def claim(store: Store, plan: Plan) -> None:
+    """Make changes that must win or fail as one. With no remote, the local ref decides."""
+    if store.upstream:
+        Exchange(store, store.upstream, store.repo.seconds("kb.timeout", 60)).claim(plan)
+    else:
+        store.write(plan, "claim")

@@ -1,0 +1,224 @@
+"""Moving the store's ref: one writer at a time, objects on disk first, and safe to kill."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from gitkb.errors import Failed
+from gitkb.git import GitError, Repo
+from gitkb.git.objects import NewCommit, object_sizes, write_objects
+from gitkb.git.process import run
+from gitkb.git.repo import DURABLE, NO_HOOKS
+from gitkb.store.upstream import REF
+
+_LOCK_WAIT = 120
+_GC_WAIT = 2
+_ATTEMPTS = 5
+
+
+class Moved(Exception):
+    """Something other than gitkb moved the ref while we prepared a commit."""
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _flush_folder(folder: str) -> None:
+    """git syncs a ref's new content, but not the rename that puts it in place."""
+    with contextlib.suppress(OSError):  # not every system can open or sync a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+class Writer:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._lock: int | None = None
+        self._written: list[str] = []  # objects made under this lock, by name
+        self._spool = os.path.join(repo.common_dir, "kb", "spool")
+        self._ref_lock = os.path.join(repo.common_dir, REF + ".lock")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees this lock when its holder dies, so it is never stale."""
+        if self._lock is not None:
+            yield
+            return
+        descriptor = self._open_lock()
+        try:
+            deadline = time.monotonic() + _LOCK_WAIT
+            while not _try_lock(descriptor):
+                if time.monotonic() > deadline:
+                    raise Failed(
+                        "another gitkb process has been writing for two minutes",
+                        "let it finish, or end it, then run the command again",
+                    )
+                time.sleep(0.01)
+            self._lock = descriptor
+            self._replay_spool()
+            try:
+                yield
+            finally:
+                self._outlast_gc()
+        finally:
+            self._lock = None
+            os.close(descriptor)
+
+    def _open_lock(self) -> int:
+        try:
+            self._repo.own_folder("spool")
+            path = os.path.join(self._repo.own_folder(), "write.lock")
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise Failed(
+                f"cannot write to '{self._repo.common_dir}': {error.strerror}",
+                "reading still works; run the command where the git directory is writable",
+            ) from None
+        self._repo.share(path)
+        return descriptor
+
+    def build(self, commit: NewCommit, paths: Sequence[str] = ()) -> str:
+        """Write a commit's objects, check that they and `paths` are there, and return its id."""
+        script = os.path.join(self._spool, f"{time.time_ns():020}")
+        self._write_script(script, commit.script())
+        failure = GitError("fast-import", "new objects were pruned as fast as they were written")
+        for _ in range(_ATTEMPTS):
+            try:
+                oid = write_objects(self._repo, script)
+            except GitError as error:
+                failure = error
+                continue
+            names = [oid, f"{oid}^{{tree}}", *(f"{oid}:{path}" for path in paths)]
+            if self._present(names):
+                self._written += names
+                return oid
+        os.unlink(script)
+        raise failure
+
+    def _write_script(self, path: str, script: Iterable[bytes]) -> None:
+        draft = os.path.join(self._spool, "draft")
+        try:
+            with open(draft, "wb") as file:
+                file.writelines(script)
+            self._repo.share(draft)
+            os.replace(draft, path)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(draft)
+
+    def _present(self, names: Sequence[str]) -> bool:
+        try:
+            return None not in object_sizes(self._repo, names)
+        except GitError:
+            return False
+
+    def _outlast_gc(self) -> None:
+        """`gc --prune=now` deletes objects that were unreachable when it looked, even if a ref
+        names them since. So each commit's script is kept until no gc can have missed the ref.
+        """
+        written, self._written = self._written, []
+        deadline = time.monotonic() + _GC_WAIT
+        while (running := self._gc_is_running()) and written and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if not self._present(written):
+            self._replay_spool()
+        if not running:
+            for script in self._scripts():
+                os.unlink(script)
+
+    def _gc_is_running(self) -> bool:
+        try:
+            with open(os.path.join(self._repo.common_dir, "gc.pid")) as file:
+                pid = int(file.read().split()[0])
+            if os.name == "posix":
+                os.kill(pid, 0)  # signal 0 only asks whether it exists
+        except PermissionError:
+            return True
+        except (OSError, ValueError, IndexError):
+            return False
+        return True
+
+    def _scripts(self) -> list[str]:
+        names = os.listdir(self._spool) if os.path.isdir(self._spool) else []
+        return [os.path.join(self._spool, name) for name in sorted(names) if name.isdigit()]
+
+    def _replay_spool(self) -> None:
+        for script in self._scripts():
+            with contextlib.suppress(GitError):  # an abandoned commit whose parent is gone
+                write_objects(self._repo, script)
+
+    def repair(self) -> bool:
+        """Rewrite what a gc pruned from under a recent write; False if there is nothing to try."""
+        if not self._scripts():
+            return False
+        with self.locked():
+            self._replay_spool()
+        return True
+
+    def move(self, old: str | None, new: str, reason: str) -> None:
+        """Compare and swap. Once this returns, the write is on disk."""
+        assert self._lock is not None
+        self._remove_own_stale_lock()
+        self._record_intent(new)
+        config = {**DURABLE, **NO_HOOKS, "core.filesRefLockTimeout": "2000"}
+        config["reftable.lockTimeout"] = "2000"
+        update = ["update-ref", "--create-reflog", "-m", reason, REF, new, old or ""]
+        # Detached, a kill of our process group cannot strand git's lock; holding our lock too,
+        # it keeps the next writer waiting until it is done.
+        result = run(
+            self._repo.argv(update, config),
+            cwd=self._repo.folder,
+            env=self._repo.env,
+            detached=True,
+            keep_open=[self._lock],
+        )
+        if result.code >= 0:  # if git itself was killed, the next writer needs the intent
+            self._record_intent("")
+        if result.code:
+            raise self._why_not(old, result.stderr)
+        for folder in ("refs/kb", "reftable"):
+            _flush_folder(os.path.join(self._repo.common_dir, folder))
+
+    def _record_intent(self, oid: str) -> None:
+        assert self._lock is not None
+        os.lseek(self._lock, 0, os.SEEK_SET)
+        os.write(self._lock, oid.encode().ljust(64))
+
+    def _remove_own_stale_lock(self) -> None:
+        assert self._lock is not None
+        os.lseek(self._lock, 0, os.SEEK_SET)
+        intent = os.read(self._lock, 64).strip()
+        with contextlib.suppress(OSError):
+            with open(self._ref_lock, "rb") as file:
+                content = file.read().strip()
+            if intent and intent.startswith(content):  # empty if killed before git wrote to it
+                os.unlink(self._ref_lock)
+
+    def _why_not(self, old: str | None, stderr: str) -> Exception:
+        if self._repo.refs(REF).get(REF) != old:
+            return Moved()
+        table_lock = os.path.join(self._repo.common_dir, "reftable", "tables.list.lock")
+        for lock in (self._ref_lock, table_lock):
+            if os.path.exists(lock):
+                return Failed(
+                    f"nothing was written: another program locked '{REF}'",
+                    f"if no git command is running, remove '{lock}' and run the command again",
+                )
+        return GitError("update-ref", stderr)

@@ -1,0 +1,100 @@
+"""Globs under gitignore rules.
+
+pathspec turns a glob into a regular expression once; callers cache the result, because importing
+pathspec costs more than a whole read. RE2 matches, so no glob can take exponential time.
+"""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.errors import BadInput
+
+_WILDCARD = r"[*?]|\[.*\]|\\.?"
+
+
+class Glob(NamedTuple):
+    pattern: str
+    regex: str
+    negated: bool
+    literal: str  # text that every matching path holds
+
+    def matches(self, path: str) -> bool:
+        if self.literal not in path:
+            return False
+        regex = _compiled(self.regex)
+        return bool(regex and regex.search(path.encode(errors="replace")))
+
+
+@functools.cache
+def _compiled(regex: str) -> Any:
+    """None where RE2 cannot read what pathspec made of an odd character class."""
+    import re2
+
+    options = re2.Options()
+    options.dot_nl = True
+    options.log_errors = False
+    try:
+        return re2.compile(regex.encode(), options)
+    except re2.error:
+        return None
+
+
+def _invalid(pattern: str) -> BadInput:
+    return BadInput(
+        f"'{pattern}' is not a valid glob",
+        "globs follow gitignore rules, as in 'src/**' or '*.sql'",
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def translate(pattern: str) -> Glob:
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    try:
+        regex, include = GitIgnoreBasicPattern.pattern_to_regex(pattern)
+    except ValueError:
+        regex = None
+    if regex is None:
+        raise _invalid(pattern)
+    pieces = re.split(_WILDCARD, pattern.removeprefix("!"))
+    return Glob(pattern, regex, not include, max((p.strip("/ ") for p in pieces), key=len))
+
+
+def compile_glob(pattern: str) -> Glob:
+    """Translate a glob that someone typed, making sure that it can be matched."""
+    glob = translate(pattern)
+    if "[" in pattern and _compiled(glob.regex) is None:
+        raise _invalid(pattern)
+    return glob
+
+
+def compile_globs(patterns: Iterable[str]) -> list[Glob]:
+    return [compile_glob(pattern) for pattern in patterns]
+
+
+def matching(globs: Sequence[Glob], path: str) -> Glob | None:
+    """The glob that selects the path. The last match decides, as in a .gitignore file."""
+    for glob in reversed(globs):
+        if glob.matches(path):
+            return None if glob.negated else glob
+    return None
+
+
+def fixed_prefix(pattern: str) -> str:
+    """The leading folders or file that a glob names outright; empty if it matches at any depth."""
+    if "/" not in pattern.rstrip("/ "):
+        return ""
+    fixed = []
+    for part in pattern.strip("/ ").split("/"):
+        if any(special in part for special in "*?[\\"):
+            break
+        fixed.append(part)
+    return "/".join(fixed)
+
+
+def prefixes(path: str) -> list[str]:
+    """Every value of `fixed_prefix` that a glob matching this path can have."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]

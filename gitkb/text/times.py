@@ -1,0 +1,65 @@
+"""Wall times, which are stored as UTC and used only for display and expiry."""
+
+import time
+
+from gitkb.errors import BadInput
+
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+
+
+def stamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def local(stamped: str | None) -> str:
+    """A stored time in the reader's zone, to the minute."""
+    from datetime import datetime
+
+    try:
+        return datetime.fromisoformat(stamped or "").astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):
+        return stamped or "undated"
+
+
+def seconds(stamped: str) -> float:
+    from datetime import datetime
+
+    return datetime.fromisoformat(stamped).timestamp()
+
+
+def _not_a_date(text: str) -> BadInput:
+    return BadInput(
+        f"'{text}' is not a date such as 2026-03-31",
+        "write it as 2026-03-31, 2026-03-31T14:00 or '3 days ago'",
+    )
+
+
+def parse_absolute(text: str) -> str:
+    """An ISO date or time from a file. With no zone it is UTC, so that every clone agrees."""
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        return stamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    except (ValueError, OverflowError, OSError):
+        raise _not_a_date(text) from None
+
+
+def parse(text: str, *, end_of_day: bool = True) -> str:
+    """Turn an ISO date or time, 'now', 'yesterday' or '3 days ago' into a stamp."""
+    from datetime import datetime
+
+    match text.lower().replace(".", " ").split():
+        case ["now"]:
+            return stamp(time.time())
+        case ["yesterday"]:
+            return stamp(time.time() - _UNITS["day"])
+        case [number, unit, "ago"] if number.isdecimal() and unit.rstrip("s") in _UNITS:
+            return stamp(max(0, time.time() - int(number) * _UNITS[unit.rstrip("s")]))
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        if end_of_day and len(text.strip()) <= len("YYYY-MM-DD"):
+            moment = moment.replace(hour=23, minute=59, second=59)
+        return stamp(moment.timestamp())
+    except (ValueError, OverflowError, OSError):
+        raise _not_a_date(text) from None

@@ -1,0 +1,20 @@
+"""Commands in tracked files run only after this clone's user has read and trusted them."""
+
+from collections.abc import Sequence
+
+from gitkb.actor import Actor
+from gitkb.git import Repo
+from gitkb.local import LocalState
+
+_KEY = "trusted-commands"
+
+
+def untrusted(repo: Repo, commands: Sequence[str]) -> list[str]:
+    """Trust is in the exact text, so a command that changes has none."""
+    trusted = LocalState.of_clone(repo).get(_KEY) or () if commands else ()
+    return [command for command in commands if command not in trusted]
+
+
+def grant(repo: Repo, actor: Actor, commands: Sequence[str]) -> None:
+    actor.require_person("trust commands")
+    LocalState.of_clone(repo).set(_KEY, list(commands))

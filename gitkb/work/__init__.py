@@ -1,0 +1,1 @@
+"""Workspaces, with their journals and documents."""

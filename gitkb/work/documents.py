@@ -1,0 +1,91 @@
+"""A workspace's Markdown documents."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from gitkb.errors import BadInput, NotFound
+from gitkb.store import Change, Record, Store
+from gitkb.store.kinds import Field, Kind
+from gitkb.text import did_you_mean
+
+DOCUMENT = Kind("document", (Field("text", lambda store, text: text),))
+SUFFIXES = (".md", ".markdown")
+_MAX_NAME_BYTES = 200
+
+
+def is_safe_path(path: str) -> bool:
+    """Whether a path stays inside its folder, and names a plain file, on every system."""
+    return (
+        path.isprintable()
+        and path.lower().endswith(SUFFIXES)
+        and not any(character in path for character in "\\:")
+        and all(
+            name
+            and name[0] != "."
+            and name == name.strip()
+            and len(name.encode()) < _MAX_NAME_BYTES
+            for name in path.split("/")
+        )
+    )
+
+
+def as_path(given: str) -> str:
+    path = unicodedata.normalize("NFC", given.strip()).removeprefix("./")
+    if not path.lower().endswith(SUFFIXES):
+        path += SUFFIXES[0]
+    if not is_safe_path(path):
+        raise BadInput(
+            f"'{given}' cannot be a document's path",
+            "use a relative path with no '..', hidden names, ':' or '\\', as in 'plans/launch.md'",
+        )
+    return path
+
+
+def description(document: Record) -> str | None:
+    if document.text("text").lstrip().startswith("---"):
+        from gitkb.text.structured import front_matter_text
+
+        return front_matter_text(document.text("text"), "description")
+    return None
+
+
+def listing(store: Store, workspace: Record) -> list[Record]:
+    found = store.select("document", workspace=workspace.name)
+    return sorted(found, key=lambda document: document.text("path"))
+
+
+def find(store: Store, workspace: Record, given: str) -> Record:
+    path, documents = as_path(given), listing(store, workspace)
+    for document in documents:
+        if document.text("path") == path:
+            return document
+    advice = did_you_mean(path, [document.text("path") for document in documents])
+    raise NotFound(
+        f"workspace '{workspace.name}' has no document '{path}'{advice}", "see 'git kb doc list'"
+    )
+
+
+def writing(
+    store: Store, workspace: Record, path: str, text: str, seen: Sequence[str] | None = None
+) -> Change:
+    """The change that saves a document. Its id comes from its path, so clones agree on it."""
+    record_id = store.id_for("document", workspace.name, path)
+    if store.get(record_id):
+        return Change("document", record_id, "edit", {"text": text}, seen=seen)
+    values = {"workspace": workspace.name, "path": path, "text": text}
+    return store.starting_afresh(Change("document", record_id, "create", values))
+
+
+def write(
+    store: Store, workspace: Record, given: str, text: str, seen: Sequence[str] | None = None
+) -> Record:
+    path = as_path(given)
+    record_id = store.id_for("document", workspace.name, path)
+
+    def plan() -> list[Change]:
+        current = store.get(record_id)
+        unchanged = current and current.text("text") == text and not current.conflicts
+        return [] if unchanged else [writing(store, workspace, path, text, seen)]
+
+    store.write(plan)
+    return store.require(record_id)

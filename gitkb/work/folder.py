@@ -1,0 +1,195 @@
+"""Keeping a folder on disk in step with a workspace's documents.
+
+The baseline says what each file held when it last agreed with the store, which tells an edit made
+here from one made elsewhere. An edit made on both sides is written as concurrent with the store's,
+so it becomes an ordinary conflict and neither version is lost.
+"""
+
+import hashlib
+import os
+import re
+import unicodedata
+from typing import NamedTuple
+
+from gitkb import text
+from gitkb.errors import Refused
+from gitkb.local import LocalState
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE, MAX_EVENT_BYTES
+from gitkb.store.store import secret_in
+from gitkb.work import documents
+
+_IGNORE_ALL = "# These documents live in the gitkb store; see 'git kb doc sync'.\n*\n"
+_LOSING_COPY = re.compile(r".*\.conflict-[0-9a-f]{8}\.md")
+
+
+class FolderSync(NamedTuple):
+    folder: str
+    recorded: list[str]
+    deleted: list[str]
+    refreshed: list[str]
+    removed: list[str]
+    conflicts: list[str]
+    skipped: dict[str, str]
+
+
+def _digest(content: str | None) -> str | None:
+    if content is None:
+        return None
+    return hashlib.sha256(content.replace("\r\n", "\n").replace("\r", "\n").encode()).hexdigest()
+
+
+class Folder:
+    def __init__(
+        self, store: Store, workspace: Record, path: str, local: LocalState, *, ignored: bool
+    ) -> None:
+        self._store = store
+        self._workspace = workspace
+        self._root = os.path.realpath(path)
+        self._local = local
+        self._ignored = ignored
+        self._key = f"documents:{workspace.id}:{self._root}"
+        self._report = FolderSync(self._root, [], [], [], [], [], {})
+        # path -> [digest, the record's heads at that time]
+        self._baseline: dict[str, list[object]] = local.get(self._key) or {}
+
+    def sync(self, *, record_edits: bool = True) -> FolderSync:
+        with self._store.writer.locked():
+            files = self._read_files()
+            if not files and not self._report.skipped and not self._is_marked():
+                self._baseline = {}  # a cleaned or new folder asks for no deletions
+            if record_edits:
+                self._store.write(lambda: self._edits(files))
+            self._prepare()
+            self._refresh(files)
+            self._local.set(self._key, self._baseline)
+        return self._report
+
+    def _is_marked(self) -> bool:
+        return os.path.exists(os.path.join(self._root, ".gitignore" if self._ignored else ""))
+
+    def _prepare(self) -> None:
+        os.makedirs(self._root, exist_ok=True)
+        ignore = os.path.join(self._root, ".gitignore")
+        if self._ignored and not os.path.lexists(ignore):
+            with open(ignore, "w") as file:
+                file.write(_IGNORE_ALL)
+
+    def _read_files(self) -> dict[str, str]:
+        def unreadable(error: OSError) -> None:
+            if os.path.exists(self._root):
+                raise error  # or its documents would look deleted
+
+        files = {}
+        for parent, folders, names in os.walk(self._root, onerror=unreadable):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            for name in names:
+                where = os.path.join(parent, name)
+                relative = os.path.relpath(where, self._root).replace(os.sep, "/")
+                if (
+                    not name.startswith(".")
+                    and (content := self._read(where, relative)) is not None
+                ):
+                    files[unicodedata.normalize("NFC", relative)] = content
+        return files
+
+    def _read(self, where: str, path: str) -> str | None:
+        if os.path.islink(where) or not os.path.isfile(where):
+            problem = "it is not a plain file"
+        elif not path.lower().endswith(documents.SUFFIXES):
+            problem = "only Markdown files are kept"
+        elif not documents.is_safe_path(path):
+            problem = "its name cannot be used on every system"
+        elif os.path.getsize(where) > MAX_EVENT_BYTES // 2:
+            problem = f"it is larger than {MAX_EVENT_BYTES >> 21} MB"
+        else:
+            with open(where, "rb") as file:
+                data = file.read()
+            if not text.is_binary(data):
+                return text.decode_document(data)
+            problem = "it is not text"
+        self._report.skipped[path] = problem
+        return None
+
+    def _stored(self) -> dict[str, Record]:
+        return {doc.text("path"): doc for doc in documents.listing(self._store, self._workspace)}
+
+    def _edits(self, files: dict[str, str]) -> list[Change]:
+        stored, changes = self._stored(), []
+        for path in sorted({*files, *self._baseline} - self._report.skipped.keys()):
+            known, heads = self._baseline.get(path, (None, []))
+            document, here = stored.get(path), files.get(path)
+            there = _digest(document.text("text")) if document else None
+            if _digest(here) in (known, there):
+                continue
+            if here is None:
+                # An edit elsewhere outlives a deletion here.
+                if document and there == known and self._target(path):
+                    changes.append(document.change(DELETE))
+                    self._report.deleted.append(path)
+                continue
+            assert isinstance(heads, list)
+            seen = heads if there != known else None
+            change = documents.writing(self._store, self._workspace, path, here, seen)
+            if found := secret_in(change):
+                self._report.skipped[path] = f"it holds a secret ({found})"
+                continue
+            if document and there != known and not document.heads:
+                # Imported text lies beneath every edit and would not show as a conflict.
+                changes.append(document.change("edit", {"text": document.text("text")}))
+            changes.append(change)
+            self._report.recorded.append(path)
+        return changes
+
+    def _refresh(self, files: dict[str, str]) -> None:
+        wanted: dict[str, tuple[str, list[str]]] = {}
+        for path, document in self._stored().items():
+            wanted[path] = (document.text("text"), list(document.heads))
+            for loser in document.conflicts.get("text", ()):
+                copy = f"{path.rpartition('.')[0]}.conflict-{loser.event[:8]}.md"
+                wanted.setdefault(copy, (str(loser.value or ""), []))
+                self._report.conflicts.append(copy)
+        for path in sorted({*wanted, *self._baseline} - self._report.skipped.keys()):
+            content, heads = wanted.get(path, (None, []))
+            here = _digest(files.get(path))
+            known = self._baseline.get(path, [None])[0]
+            saved = here in (None, known) or path in self._report.recorded
+            if here != _digest(content) and not (saved and self._replace(path, here, content)):
+                continue
+            self._baseline.pop(path, None)
+            if content is not None:
+                self._baseline[path] = [_digest(content), heads]
+
+    def _target(self, path: str) -> str | None:
+        """Where a document goes on disk; None if its path or a link would lead outside."""
+        if not documents.is_safe_path(path):
+            return None
+        target = os.path.join(self._root, *path.split("/"))
+        return target if os.path.realpath(target) == target else None
+
+    def _replace(self, path: str, expected: str | None, content: str | None) -> bool:
+        target = self._target(path)
+        if target is None:
+            self._report.skipped[path] = "its path would lead outside the folder"
+            return False
+        try:
+            # Read again: it may have been saved just now, or share a name on a caseless disk.
+            if os.path.lexists(target) and _digest(self._read(target, path)) != expected:
+                raise Refused("it changed during the sync, or differs only in case from another")
+            if path in self._report.skipped:
+                return False
+            if content is None:
+                os.unlink(target)
+                self._report.removed.append(path)
+                return True
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            draft = os.path.join(self._root, f".draft-{os.urandom(4).hex()}")
+            with open(draft, "xb") as file:
+                file.write(content.encode())
+            os.replace(draft, target)
+        except (OSError, Refused) as error:
+            self._report.skipped[path] = getattr(error, "strerror", None) or str(error)
+            return False
+        if not _LOSING_COPY.fullmatch(path):
+            self._report.refreshed.append(path)
+        return True

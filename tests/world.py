@@ -1,0 +1,173 @@
+"""Real repositories in a scratch folder, driven through the installed command."""
+
+import functools
+import json
+import os
+import random
+import string
+import subprocess
+import time
+from pathlib import Path
+
+from gitkb.actor import current_actor
+from gitkb.app.rules import Rules
+from gitkb.git import Repo
+from gitkb.store import Store
+
+PROJECT = Path(__file__).resolve().parent.parent
+TOOLS = PROJECT / ".tools"
+REF = "refs/kb/main"
+
+
+def aws_key(seed=0):
+    """Built at run time, so that no token-shaped text is in the repository."""
+    return "AKIA" + "".join(random.Random(seed).sample(string.ascii_uppercase + "234567", 16))
+
+
+class Result:
+    def __init__(self, process):
+        self.code = process.returncode
+        self.out = process.stdout.decode(errors="replace")
+        self.err = process.stderr.decode(errors="replace")
+        self.all = self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Clone:
+    def __init__(self, world, path):
+        self.world = world
+        self.path = Path(path)
+
+    def start(self, *argv, env=None, **options):
+        return subprocess.Popen(
+            [os.fspath(word) for word in argv],
+            cwd=self.path,
+            env={**os.environ, **(env or {})},
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            | options,
+        )
+
+    def run(self, *argv, code=0, stdin=b"", env=None):
+        """Run a command and insist on its exit code; None accepts any."""
+        process = subprocess.run(
+            [os.fspath(word) for word in argv],
+            cwd=self.path,
+            env={**os.environ, **(env or {})},
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            timeout=300,
+        )
+        result = Result(process)
+        assert "Traceback" not in result.err and "internal error" not in result.err, result.err
+        assert code is None or result.code == code, f"{argv}: exit {result.code}\n{result.all}"
+        return result
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).out.strip()
+
+    def kb(self, *args, **options):
+        return self.run("git", "kb", *args, **options)
+
+    def json(self, *args, **options):
+        return self.kb(*args, "--json", **options).json
+
+    def as_agent(self, *args, session="agent-1", **options):
+        return self.kb(*args, env={"GITKB_SESSION": session}, **options)
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def stage(self, files):
+        self.write(files)
+        self.git("--literal-pathspecs", "add", "--force", "--", *files)
+
+    def commit(self, files=None, message="Change", verify=False):
+        if files:
+            self.stage(files)
+        self.git("commit", "-q", "--allow-empty", "-m", message, *["--no-verify"] * (not verify))
+        return self.git("rev-parse", "HEAD")
+
+    def script(self, name, body):
+        self.write({name: f"#!/bin/sh\n{body}\n"})
+        (self.path / name).chmod(0o755)
+
+    def at(self, path):
+        return Clone(self.world, self.path / path)
+
+    def fact(self, text, *flags):
+        return self.json("add", "fact", "net", text, *flags)["id"]
+
+    def card(self, title="Build it", *flags):
+        return self.json("card", "create", title, *flags)["id"]
+
+    def texts(self):
+        return sorted(entry["text"] for entry in self.json("list"))
+
+    def tip(self, ref=REF):
+        return self.git("rev-parse", "-q", "--verify", ref, code=None) or None
+
+    def event_paths(self, ref=REF):
+        listing = self.git("ls-tree", "-r", "--name-only", ref).splitlines()
+        return [path for path in listing if path.startswith("events/")]
+
+    def tamper(self, changes, ref=REF):
+        """Commit to the store with plain git, as another program might. None deletes a file."""
+        env = {"GIT_INDEX_FILE": str(self.world.root / "tamper-index")}
+        self.git("read-tree", ref, env=env)
+        for path, content in changes.items():
+            entry = f"0 {'0' * len(self.tip(ref))}\t{path}\n"
+            if content is not None:
+                blob = self.git("hash-object", "-w", "--stdin", stdin=content)
+                entry = f"100644 {blob}\t{path}\n"
+            self.git("update-index", "--add", "--replace", "--index-info", stdin=entry, env=env)
+        tree = self.git("write-tree", env=env)
+        self.git("update-ref", ref, self.git("commit-tree", tree, "-p", ref, "-m", "tamper"))
+
+    def store(self, skew=0):
+        """The store in this process, with a clock that is off by `skew` seconds."""
+        repo = Repo.discover(str(self.path))
+        store = Store(repo, current_actor(repo), Rules(), now=lambda: time.time() + skew)
+        self.world.stores.append(store)
+        return store
+
+
+class World:
+    def __init__(self, root):
+        self.root = root
+        self.here = Clone(self, root)
+        self.stores = []
+        self.init_flags = []
+
+    def close(self):
+        for store in self.stores:
+            store.close()
+
+    def repo(self, name, *flags):
+        self.here.git("init", "-q", *self.init_flags, *flags, name)
+        return self._named(name)
+
+    def _named(self, name, identity=None):
+        clone = Clone(self, self.root / name)
+        clone.git("config", "user.name", f"Clone {(identity or name).upper()}")
+        clone.git("config", "user.email", f"{identity or name}@example.com")
+        return clone
+
+    @functools.cached_property
+    def remote(self):
+        """A bare repository with two commits on main."""
+        bare, seed = self.repo("remote.git", "--bare"), self.repo("seed")
+        bare.git("config", "uploadpack.allowFilter", "true")
+        seed.commit({"README.md": "# Project\n"})
+        seed.commit({"NOTES.md": "Notes\n"})
+        seed.git("push", "-q", bare.path, "main")
+        return bare
+
+    def clone(self, name, *flags, identity=None, source=None):
+        self.here.git("clone", "-q", *flags, f"file://{(source or self.remote).path}", name)
+        return self._named(name, identity)
