@@ -1,0 +1,16 @@
+"""A report as CI systems read it. Each format is a module with `render(report)`."""
+
+import importlib
+
+from gitkb.errors import BadInput
+from gitkb.lenses.findings import Report
+
+FORMATS = ("sarif", "github", "gitlab", "junit", "markdown")
+
+
+def render(report: Report, name: str) -> str:
+    """The whole document, ending in a newline. It can always be encoded as UTF-8."""
+    if name not in FORMATS:
+        raise BadInput(f"there is no report format '{name}'", f"use one of {', '.join(FORMATS)}")
+    text: str = importlib.import_module(f"{__name__}.{name}").render(report)
+    return text

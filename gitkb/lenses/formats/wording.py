@@ -1,0 +1,107 @@
+"""What every format says about a report, before its own escaping."""
+
+import collections
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from gitkb import secrets
+from gitkb.lenses.findings import COULD_NOT_CHECK, Finding, Report, Skip, Waiver
+from gitkb.text import counted, first_line, printable
+
+NO_FILE = ".gitkb"  # where a format insists on a path and the problem has none
+_LONGEST = 2000
+_LEFT_BY_PRINTABLE = re.compile("[\t\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """One line that a log, JSON and XML can all hold."""
+    return _LEFT_BY_PRINTABLE.sub(lambda match: ascii(match[0])[1:-1], printable(text))
+
+
+def prose(text: str) -> str:
+    # Masked before it is cut, since half a secret is no longer recognised.
+    return first_line(plain(secrets.mask(text)), _LONGEST)
+
+
+def summary(report: Report) -> str:
+    advice = len(report.findings) - len(report.blocking)
+    verdict = "Could not check everything" if report.failures else "Passed"
+    if report.blocking:
+        verdict = f"Blocked: {counted(len(report.blocking), 'finding')}"
+        verdict += ", and could not check everything" * bool(report.failures)
+    verdict += f", {counted(advice, 'piece')} of advice" * bool(advice)
+    return f"{verdict}; checked {counted(report.files, 'file')} in {prose(report.subject)}"
+
+
+def message(finding: Finding) -> str:
+    commit = f" (in commit {finding.commit[:8]})" if finding.commit else ""
+    return prose(f"{finding.message.strip() or finding.rule}{commit}")
+
+
+def described(finding: Finding) -> str:
+    place = f"{finding.path}:{finding.line} {finding.severity} {finding.lens}/{finding.rule}"
+    return f"{plain(place)}: {message(finding)} [{finding.fingerprint}]"
+
+
+def skipped(skip: Skip) -> str:
+    what = " on ".join(filter(None, (skip.check or skip.lens, skip.path)))
+    return prose(f"{what}: {skip.reason}" if what else skip.reason)
+
+
+def waived(finding: Finding, waiver: Waiver) -> str:
+    until = f", until {waiver.until}" if waiver.until else ""
+    who = f"{waiver.source}, by {waiver.author or 'an unknown author'}{until}"
+    return prose(f"{finding.path}:{finding.line} {finding.rule} ({who}): {waiver.reason}")
+
+
+def _name(decision: Mapping[str, Any]) -> str:
+    return f"{decision['alias'] or decision['id'][:8]} {decision['title']}"
+
+
+def _covering(decision: Mapping[str, Any]) -> str:
+    paths = ", ".join(decision["paths"][:2]) + " and more" * (len(decision["paths"]) > 2)
+    reason = first_line(secrets.mask(decision["text"] or ""), 200)
+    return prose(f"{_name(decision)} ({paths})" + f": {reason}" * bool(reason))
+
+
+def notes(report: Report) -> dict[str, list[str]]:
+    """What a reviewer should know beside the findings and failures, by heading."""
+    sections = {
+        "Waived": [waived(*each) for each in report.waived],
+        "Rules lifted recently": [
+            prose(f"{_name(each)}: {each['how']} by {each['author']}, {each['time']}")
+            for each in report.lifted
+        ],
+        "Decisions covering these files": [_covering(each) for each in report.decisions],
+        "Not checked": [skipped(skip) for skip in report.skipped if not skip.failed],
+    }
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def failures(report: Report) -> list[Finding]:
+    """For formats whose readers show findings alone, and take an empty list for a pass."""
+    return [
+        Finding(
+            skip.lens or "gate",
+            COULD_NOT_CHECK,
+            "high",
+            skip.path or NO_FILE,
+            1,
+            f"Could not check: {skipped(skip)}",
+            f"{COULD_NOT_CHECK} {skip.check}",
+            True,
+            skip.check or "gate",
+        )
+        for skip in report.failures
+    ]
+
+
+def identified(findings: Sequence[Finding]) -> Iterator[tuple[Finding, str]]:
+    """With ids that differ, since readers drop duplicates and two files can share a fingerprint."""
+    seen: collections.Counter[str] = collections.Counter()
+    for finding in findings:
+        identity = ascii((finding.fingerprint, finding.path))
+        seen[identity] += 1
+        yield finding, hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]
