@@ -1,14 +1,10 @@
 import os
-import shutil
-import sys
 
 import pytest
 
 pytest.register_assert_rewrite("tests.world")
 
-from tests.world import TOOLS, World  # noqa: E402 - must follow the line above
-
-SYSTEM_GIT = os.path.dirname(shutil.which("git"))
+from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -18,28 +14,14 @@ def isolated(tmp_path_factory, monkeypatch):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     home = tmp_path_factory.getbasetemp() / "homes" / os.urandom(6).hex()
-    settings = {
-        "HOME": home,
-        "PATH": os.pathsep.join([os.path.dirname(sys.executable), SYSTEM_GIT, "/usr/bin", "/bin"]),
-        "LANG": "C.UTF-8",
-        "TZ": "UTC",
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_CEILING_DIRECTORIES": tmp_path_factory.getbasetemp(),
-        "GIT_TERMINAL_PROMPT": "0",
-    }
+    settings = isolated_environment(home, tmp_path_factory.getbasetemp())
     for name, value in settings.items():
-        monkeypatch.setenv(name, str(value))
+        monkeypatch.setenv(name, value)
     return home
 
 
 @pytest.fixture
 def world(tmp_path, isolated, monkeypatch):
-    isolated.mkdir(parents=True)
-    (isolated / ".gitconfig").write_text(
-        "[init]\ndefaultBranch = main\n[pull]\nrebase = false\n[maintenance]\nauto = false\n"
-    )
-    (isolated / "tmp").mkdir()
-    monkeypatch.setenv("TMPDIR", str(isolated / "tmp"))
     monkeypatch.chdir(tmp_path)
     made = World(tmp_path.resolve())
     yield made

@@ -1,11 +1,14 @@
 """Real repositories in a scratch folder, driven through the installed command."""
 
 import functools
+import hashlib
 import json
 import os
 import random
+import shutil
 import string
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,11 +20,39 @@ from gitkb.store import Store
 PROJECT = Path(__file__).resolve().parent.parent
 TOOLS = PROJECT / ".tools"
 REF = "refs/kb/main"
+SYSTEM_GIT = os.path.dirname(shutil.which("git"))
+
+
+def isolated_environment(home, ceiling):
+    (home / "tmp").mkdir(parents=True)
+    (home / ".gitconfig").write_text(
+        "[init]\ndefaultBranch = main\n[pull]\nrebase = false\n[maintenance]\nauto = false\n"
+    )
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), SYSTEM_GIT, "/usr/bin", "/bin"]),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(ceiling),
+        "GIT_TERMINAL_PROMPT": "0",
+    }
 
 
 def aws_key(seed=0):
     """Built at run time, so that no token-shaped text is in the repository."""
     return "AKIA" + "".join(random.Random(seed).sample(string.ascii_uppercase + "234567", 16))
+
+
+def foreign_event(kind="fact", record="ab" * 10, body="", **header):
+    """An event made from the documented format alone."""
+    line = json.dumps(
+        {"kind": kind, "record": record, "action": "create", "clock": 1, "seen": [], **header}
+    )
+    data = f"{line}\n\n{body}"
+    name = hashlib.sha256(data.encode()).hexdigest()[:32]
+    return {f"events/{name[:2]}/{name[2:4]}/{name}.{kind}.{record}.create": data}
 
 
 class Result:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gitkb import secrets
 from gitkb.errors import Refused
+from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import Event
 from gitkb.store.store import secret_in
@@ -63,7 +64,7 @@ def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) 
         result = Imported(
             len(changes) - updated, updated, unchanged, sorted(skipped + refused), notes
         )
-        return [] if dry_run else changes
+        return [] if dry_run else [*changes, *entries.numbering(store, changes)]
 
     if dry_run:
         plan()

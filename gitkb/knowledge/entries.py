@@ -70,25 +70,36 @@ def add(store: Store, kind: str, values: Mapping[str, Any]) -> Record:
     return store.require(change.record)
 
 
+def numbering(store: Store, changes: Sequence[Change]) -> list[Change]:
+    """Numbers for new decisions that an import brings without one."""
+    decisions = [change for change in changes if change.kind == DECISION.name]
+    given = [number for c in decisions if type(number := c.set.get("number")) is int]
+    known = store.many([change.record for change in decisions])
+    wanting = [c for c in decisions if c.record not in known and "number" not in c.set]
+    first = max([store.highest_number(DECISION.name), *given]) + 1
+    return [Change(c.kind, c.record, "number", {"number": n}) for n, c in enumerate(wanting, first)]
+
+
 def settle_numbers(store: Store, unpublished: Sequence[EventName]) -> None:
     """A number is provisional until published: one that the remote gave away meanwhile moves on."""
-    decisions = [name for name in unpublished if name.kind == DECISION.name]
-    if not decisions:
+    pending = {name.id: name.record for name in unpublished if name.kind == DECISION.name}
+    if not pending:
         return
-    pending = {name.id for name in decisions}
-    histories = store.histories({name.record for name in decisions})
-    new = {
-        record_id
-        for record_id, events in histories.items()
-        if all(event.id in pending for event in events if "number" in event.set)
+    published = {
+        record_id: [e.set["number"] for e in events if e.set.get("number") and e.id not in pending]
+        for record_id, events in store.histories(set(pending.values())).items()
     }
     highest, changes, kept = store.highest_number(DECISION.name), [], set()
-    for decision in store.select(id=new):
+    for decision in store.select(id=list(published)):
         number = decision.number("number")
         if number is None:
             continue
+        if published[decision.id]:
+            if "number" in decision.conflicts:  # two clones numbered one imported decision
+                changes.append(decision.change("number", {"number": published[decision.id][-1]}))
+            continue
         holders = store.select([DECISION.name], number=number, deleted=None)
-        if number in kept or any(other.id not in new for other in holders):
+        if number in kept or any(published.get(other.id, True) for other in holders):
             highest += 1
             changes.append(decision.change("number", {"number": highest}))
         kept.add(number)

@@ -33,11 +33,14 @@ class Index:
         self._surviving(self._refresh)
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        # An argument that is not valid UTF-8 simply matches nothing.
+        values = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
+
         def query() -> list[Any]:
             if self._db is None:
                 self._refresh()
             assert self._db
-            return self._db.execute(sql, parameters).fetchall()
+            return self._db.execute(sql, values).fetchall()
 
         return self._surviving(query)
 
@@ -50,7 +53,7 @@ class Index:
         """A damaged index is rebuilt; one that cannot be written is carried on in memory."""
         try:
             return work()
-        except (sqlite3.DatabaseError, OSError, ValueError) as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             self.close()
             blocked = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_FULL")
             damaged = not getattr(error, "sqlite_errorname", "").startswith(blocked)

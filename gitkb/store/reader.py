@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from gitkb.errors import Failed, NotFound
-from gitkb.git import GitError, Repo
+from gitkb.git import Repo
 from gitkb.store import tables, upstream
 from gitkb.store.events import Event
 from gitkb.store.index import Incomplete, Index, Tips
@@ -48,20 +48,12 @@ class Reader:
     def refresh(self) -> None:
         """Catch up with the refs. A store does this once by itself, on first use."""
         try:
-            try:
-                self._index.refresh()
-            except (Incomplete, GitError):
-                if not self._repair():
-                    raise
-                self._index.refresh()
+            self._index.refresh()
         except Incomplete:
             raise Failed(
                 "this clone lacks some of the store's objects", "run 'git kb sync' to fetch them"
             ) from None
         self._fresh = True
-
-    def _repair(self) -> bool:
-        return False
 
     def close(self) -> None:
         self._index.close()

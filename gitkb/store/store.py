@@ -54,8 +54,9 @@ class Store(Reader):
         self.new_project = new_project
         self.writer = Writer(repo)
 
-    def _repair(self) -> bool:
-        return self.writer.repair()
+    def refresh(self) -> None:
+        self.writer.repair()
+        super().refresh()
 
     def id_for(self, kind: str, *key: str) -> str:
         """The id of a record named by a natural key, the same in every clone."""

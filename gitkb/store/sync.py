@@ -89,7 +89,8 @@ class Exchange:
             theirs = transport.fetch(self._repo, remote, ref, held, self._timeout)
             if theirs and self._upstream.branch:
                 require_store(self._repo, theirs, f"'{ref}' on '{remote}'", known.get(REF))
-            lost = self._lost(known.get(LAST_SEEN) or known.get(self._upstream.tracking), theirs)
+            earlier = {known.get(LAST_SEEN), known.get(self._upstream.tracking)}
+            lost = max(self._lost(tip, theirs) for tip in earlier)
             received = 0
             if theirs:
                 received = count_events(diff_trees(self._repo, known.get(REF), theirs)[1])

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from gitkb.errors import Failed
 from gitkb.git import GitError, Repo
 from gitkb.git.objects import NewCommit, object_sizes, write_objects
-from gitkb.git.process import run
+from gitkb.git.process import Result, run
 from gitkb.git.repo import DURABLE, NO_HOOKS
 from gitkb.store.upstream import REF
 
 _LOCK_WAIT = 120
 _GC_WAIT = 2
 _ATTEMPTS = 5
+_REFERENCED = ".ref"  # ends the name of a script whose commit the ref may point to
 
 
 class Moved(Exception):
@@ -52,27 +53,28 @@ class Writer:
         self._repo = repo
         self._lock: int | None = None
         self._written: list[str] = []  # objects made under this lock, by name
+        self._unreferenced: list[str] = []
         self._spool = os.path.join(repo.common_dir, "kb", "spool")
         self._ref_lock = os.path.join(repo.common_dir, REF + ".lock")
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, wait: float = _LOCK_WAIT) -> Iterator[None]:
         """The system frees this lock when its holder dies, so it is never stale."""
         if self._lock is not None:
             yield
             return
         descriptor = self._open_lock()
         try:
-            deadline = time.monotonic() + _LOCK_WAIT
+            deadline = time.monotonic() + wait
             while not _try_lock(descriptor):
-                if time.monotonic() > deadline:
+                if time.monotonic() >= deadline:
                     raise Failed(
                         "another gitkb process has been writing for two minutes",
                         "let it finish, or end it, then run the command again",
                     )
                 time.sleep(0.01)
             self._lock = descriptor
-            self._replay_spool()
+            self._replay_spool(_REFERENCED)
             try:
                 yield
             finally:
@@ -108,6 +110,7 @@ class Writer:
             names = [oid, f"{oid}^{{tree}}", *(f"{oid}:{path}" for path in paths)]
             if self._present(names):
                 self._written += names
+                self._unreferenced.append(script)
                 return oid
         os.unlink(script)
         raise failure
@@ -133,14 +136,14 @@ class Writer:
         """`gc --prune=now` deletes objects that were unreachable when it looked, even if a ref
         names them since. So each commit's script is kept until no gc can have missed the ref.
         """
-        written, self._written = self._written, []
+        written, self._written, self._unreferenced = self._written, [], []
         deadline = time.monotonic() + _GC_WAIT
         while (running := self._gc_is_running()) and written and time.monotonic() < deadline:
             time.sleep(0.02)
         if not self._present(written):
-            self._replay_spool()
-        if not running:
-            for script in self._scripts():
+            self._replay_spool(_REFERENCED)
+        for script in self._scripts():
+            if not (running and script.endswith(_REFERENCED)):
                 os.unlink(script)
 
     def _gc_is_running(self) -> bool:
@@ -155,27 +158,39 @@ class Writer:
             return False
         return True
 
-    def _scripts(self) -> list[str]:
+    def _scripts(self, ending: str = "") -> list[str]:
         names = os.listdir(self._spool) if os.path.isdir(self._spool) else []
-        return [os.path.join(self._spool, name) for name in sorted(names) if name.isdigit()]
+        return [os.path.join(self._spool, name) for name in sorted(names) if name.endswith(ending)]
 
-    def _replay_spool(self) -> None:
-        for script in self._scripts():
+    def _replay_spool(self, ending: str) -> None:
+        for script in self._scripts(ending):
             with contextlib.suppress(GitError):  # an abandoned commit whose parent is gone
                 write_objects(self._repo, script)
 
-    def repair(self) -> bool:
-        """Rewrite what a gc pruned from under a recent write; False if there is nothing to try."""
-        if not self._scripts():
-            return False
-        with self.locked():
-            self._replay_spool()
-        return True
+    def repair(self) -> None:
+        """Write again what a gc may have pruned from under a recent write. It never waits."""
+        if self._lock is None and self._scripts(_REFERENCED) and not self._gc_is_running():
+            with contextlib.suppress(Failed), self.locked(wait=0):
+                pass
 
     def move(self, old: str | None, new: str, reason: str) -> None:
         """Compare and swap. Once this returns, the write is on disk."""
-        assert self._lock is not None
         self._remove_own_stale_lock()
+        while self._unreferenced:
+            script = self._unreferenced.pop()
+            os.rename(script, script + _REFERENCED)
+        for _ in range(_ATTEMPTS):
+            result = self._update_ref(old, new, reason)
+            if result.code == 0 or self._present([new]):
+                break
+            self._replay_spool(_REFERENCED)
+        if result.code:
+            raise self._why_not(old, result.stderr)
+        for folder in ("refs/kb", "reftable"):
+            _flush_folder(os.path.join(self._repo.common_dir, folder))
+
+    def _update_ref(self, old: str | None, new: str, reason: str) -> Result:
+        assert self._lock is not None
         self._record_intent(new)
         config = {**DURABLE, **NO_HOOKS, "core.filesRefLockTimeout": "2000"}
         config["reftable.lockTimeout"] = "2000"
@@ -191,10 +206,7 @@ class Writer:
         )
         if result.code >= 0:  # if git itself was killed, the next writer needs the intent
             self._record_intent("")
-        if result.code:
-            raise self._why_not(old, result.stderr)
-        for folder in ("refs/kb", "reftable"):
-            _flush_folder(os.path.join(self._repo.common_dir, folder))
+        return result
 
     def _record_intent(self, oid: str) -> None:
         assert self._lock is not None

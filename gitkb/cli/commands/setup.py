@@ -32,7 +32,8 @@ def _install_hooks(call: Call, *, yes: bool, requested: bool) -> "HookChanges":
         where = f"git runs hooks from {result.folder}, which is {place.value}"
         if call.confirm(f"{where}. Add gitkb's there?"):
             return files.install(consent=True)
-        call.out.warn(f"hooks were not installed: {where}; to add them: git kb hooks install --yes")
+        remedy = "to add them, run 'git kb hooks install --yes'"
+        call.out.warn(f"hooks were not installed: {where}; {remedy}")
     return result
 
 

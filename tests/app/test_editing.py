@@ -1,0 +1,164 @@
+"""show, edit, rm, log, undo and conflicts."""
+
+import pytest
+
+from gitkb.knowledge import entries
+from tests.world import aws_key
+
+
+def sync(*clones):
+    for clone in clones:
+        clone.kb("sync")
+
+
+def test_edit_changes_only_what_is_given(repo):
+    fact = repo.fact("text", "--tags", "a,b", "--source", "wiki")
+    edited = repo.json("edit", fact[:6], "--tags", "b,c", "--unset", "source")
+    assert (edited["text"], edited["tags"], edited["source"]) == ("text", ["b", "c"], None)
+    tip = repo.tip()
+    assert "Unchanged" in repo.kb("edit", fact, "--tags", "b,c").out and repo.tip() == tip
+    assert "no field 'risk'" in repo.kb("edit", fact, "--risk", "low", code=2).err
+    assert "needs its text" in repo.kb("edit", fact, "--unset", "text", code=2).err
+
+
+def test_the_editor_is_used_and_refused_text_is_kept(repo):
+    fact = repo.fact("before")
+    repo.kb("edit", fact, env={"GIT_EDITOR": "sed -i s/before/after/"})
+    assert repo.texts() == ["after"]
+    refused = repo.kb("edit", fact, env={"GIT_EDITOR": f"sed -i s/after/{aws_key()}/"}, code=1)
+    with open(refused.err.split("kept in ")[1].strip()) as draft:
+        assert aws_key() in draft.read()
+    assert "-m TEXT" in repo.kb("edit", fact, code=2).err
+
+
+def test_a_write_made_while_the_editor_is_open_is_not_overwritten_silently(repo):
+    fact = repo.fact("before")
+    repo.kb("edit", fact, env={"GIT_EDITOR": f"gitkb edit {fact} -m meanwhile && echo slow >"})
+    (conflict,) = repo.json("conflicts")
+    assert (conflict["value"], conflict["losers"][0]["value"]) == ("slow", "meanwhile")
+
+
+def test_log_says_who_changed_what_and_when(repo):
+    fact = repo.fact("one")
+    repo.fact("unrelated")
+    repo.as_agent("edit", fact, "-m", "two")
+    repo.kb("rm", fact)
+    log = repo.json("log", fact)
+    assert [(e["action"], e["session"]) for e in log] == [
+        ("delete", None),
+        ("edit", "agent-1"),
+        ("create", None),
+    ]
+    assert log[1]["set"] == {"text": "two"} and log[1]["author"] == "Clone SOLO <solo@example.com>"
+    assert len(repo.json("log")) == 4 and repo.json("log", "-n", "1") == log[:1]
+    assert repo.json("restore", fact)["text"] == "two"
+
+
+def test_show_at_an_event_a_commit_or_a_date(repo):
+    old = repo.store(skew=-10 * 86400)
+    fact = repo.fact("one")
+    first = repo.tip()
+    repo.kb("edit", fact, "-m", "two")
+    second = repo.json("log", fact)[0]["id"]
+    repo.kb("rm", fact)
+    assert repo.json("show", fact, "--at", first)["text"] == "one"
+    assert repo.json("show", fact, "--at", second[:8])["text"] == "two"
+    assert repo.json("show", fact, "--at", "refs/kb/main~1")["deleted"] is False
+    assert "did not exist" in repo.kb("show", fact, "--at", "2001-01-01", code=1).err
+    assert (
+        "not an event, a commit or a date" in repo.kb("show", fact, "--at", "whenever", code=2).err
+    )
+
+    aged = entries.add(old, "fact", {"area": "net", "text": "then"}).id
+    repo.kb("edit", aged, "-m", "now")
+    assert repo.json("show", aged, "--at", "3 days ago")["text"] == "then"
+
+
+def test_undo_walks_back_through_my_writes_with_new_events(repo):
+    fact = repo.fact("one", "--tags", "a")
+    repo.kb("edit", fact, "-m", "two", "--tags", "b", "--source", "s")
+    repo.kb("rm", fact)
+    repo.as_agent("add", "fact", "net", "the agent's")
+    repo.kb("undo")
+    assert repo.json("show", fact)["text"] == "two"
+    (reverted,) = repo.json("undo")
+    assert (reverted["text"], reverted["tags"], reverted["source"]) == ("one", ["a"], None)
+    repo.kb("undo")
+    assert repo.texts() == ["the agent's"] and len(repo.json("log", fact)) == 6
+    assert "no write to undo" in repo.kb("undo", code=1).err
+
+
+def test_undo_spares_other_peoples_later_edits(a, b):
+    fact = a.fact("one")
+    a.kb("edit", fact, "-m", "two")
+    sync(a, b)
+    b.kb("edit", fact, "--source", "theirs")
+    sync(b, a)
+    (reverted,) = a.json("undo")
+    assert (reverted["text"], reverted["source"]) == ("one", "theirs")
+    assert "has changed since" in a.kb("undo", code=1).err
+
+
+@pytest.mark.parametrize("take", [False, True])
+def test_a_conflict_is_shown_on_both_sides_and_settled_once(a, b, take):
+    fact = a.fact("base")
+    sync(a, b)
+    a.kb("edit", fact, "-m", "from a", "--source", "only a")
+    b.kb("edit", fact, "-m", "from b", "--tags", "only-b")
+    sync(a)
+    assert "changed on both sides" in b.kb("sync").err
+    sync(a)
+    (conflict,) = a.json("conflicts")
+    (loser,) = conflict["losers"]
+    assert b.json("conflicts") == a.json("status")["conflicts"] == [conflict]
+    assert {conflict["value"], loser["value"]} == {"from a", "from b"}
+    assert "from a" in a.kb("conflicts").out and "from b" in a.kb("conflicts").out
+    a.kb("conflicts", "resolve", fact, *["--take", loser["event"][:8]] * take)
+    sync(a, b)
+    settled = b.json("show", fact)
+    assert settled["text"] == (loser if take else conflict)["value"]
+    assert (settled["source"], settled["tags"], b.json("conflicts")) == ("only a", ["only-b"], [])
+
+
+@pytest.mark.parametrize("take", [False, True])
+def test_an_edit_that_met_a_deletion_can_be_rescued(a, b, take):
+    fact = a.fact("base")
+    sync(a, b)
+    a.kb("rm", fact)
+    b.kb("edit", fact, "-m", "worth keeping")
+    sync(a, b)
+    (conflict,) = b.json("conflicts")
+    b.kb("conflicts", "resolve", fact, *["--take", conflict["losers"][0]["event"]] * take)
+    assert b.texts() == ["worth keeping"] * take and b.json("conflicts") == []
+
+
+def test_an_agent_proposes_and_no_command_gets_round_that(repo):
+    proposed = repo.as_agent("decide", "Mine", "--json").json
+    accepted = repo.json("decide", "Theirs")["id"]
+    card = repo.card("Scoped", "--files", "src/**", "--risk", "high")
+    assert proposed["status"] == "proposed"
+    for command in (
+        ["accept", proposed["id"]],
+        ["edit", proposed["id"], "--status", "accepted"],
+        ["edit", proposed["id"], "--unset", "status"],
+        ["edit", accepted, "--files", "nothing/**"],
+        ["rm", accepted],
+        ["edit", card, "--unset", "files"],
+        ["edit", card, "--risk", "low"],
+        ["edit", card, "--status", "complete"],
+        ["trust", "--yes"],
+    ):
+        assert "only a person" in repo.as_agent(*command, code=1).err
+    repo.as_agent("edit", proposed["id"], "-m", "better reasons")
+    repo.kb("accept", proposed["id"])
+    repo.as_agent("undo", code=1)
+    repo.kb("rm", accepted, env={"CLAUDECODE": "1"}, code=1)
+
+
+def test_areas_exist_from_first_use_and_can_be_described(repo):
+    repo.fact("x")
+    assert [(area["id"], area["entries"]) for area in repo.json("area", "list")] == [("net", 1)]
+    assert repo.json("show", "net")["kind"] == "area"
+    repo.kb("area", "edit", "net", "--summary", "Networking", "--owner", "ops")
+    assert repo.json("area", "show", "net")["summary"] == "Networking"
+    repo.kb("rm", "net", code=1)

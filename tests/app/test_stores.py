@@ -1,0 +1,79 @@
+"""Which store a record goes to."""
+
+
+def test_personal_records_are_labelled_and_never_published(world, a):
+    note = a.fact("my own note", "--personal")
+    a.kb("edit", note, "-m", "my own note, edited")
+    a.fact("the team's")
+    a.git("push", "--mirror")
+    assert {e["text"]: e["store"] for e in a.json("list")} == {
+        "the team's": "project",
+        "my own note, edited": "personal",
+    }
+    assert "[personal]" in a.kb("list").out
+    for repo in (a, world.remote):
+        assert "my own" not in repo.git("cat-file", "--batch-all-objects", "--batch")
+    a.kb("init", "--personal", "--remote", world.remote.path, code=1)
+    a.kb("sync", "--personal", "--to", world.remote.path, code=1)
+
+
+def test_personal_records_belong_to_their_project_unless_global(world, a, b, repo):
+    a.fact("this project", "--personal")
+    a.fact("everywhere", "--global")
+    repo.fact("the other project", "--personal")
+    repo.git("remote", "add", "origin", world.root / "new.git")
+    assert a.texts() == b.texts() == ["everywhere", "this project"]
+    assert repo.texts() == ["everywhere", "the other project"]
+    assert world.here.texts() == ["everywhere"]
+    assert "this project" not in repo.kb("log", "--personal").out
+
+
+def test_one_personal_slug_in_two_projects_is_two_workspaces(a, repo):
+    for clone in (a, repo):
+        clone.kb("work", "create", "notes", clone.path.name, "--personal")
+        clone.kb("work", "start", "notes")
+        clone.kb("work", "journal", f"in {clone.path.name}")
+    assert [entry["text"] for entry in a.json("work", "journal", "--show")] == ["in a"]
+    assert repo.json("work", "show")["name"] == "solo" and a.event_paths() == []
+
+
+def test_a_personal_write_never_falls_into_the_projects_workspace(repo):
+    repo.kb("work", "create", "team", "Team")
+    repo.kb("work", "start", "team")
+    repo.kb("work", "journal", "private thought", "--personal", code=1)
+
+
+def test_the_personal_store_works_outside_any_repository_and_syncs_on_its_own(world):
+    here, backup = world.here, world.repo("backup.git", "--bare")
+    assert "--personal" in here.kb("add", "fact", "net", "x", code=3).err
+    here.kb("--personal", "work", "create", "life", "Life")
+    here.kb("work", "start", "life")
+    here.kb("work", "journal", "entry")
+    here.kb("doc", "write", "plan", "text")
+    here.kb("doc", "sync")
+    here.kb("init", "--personal", "--remote", backup.path)
+    assert here.json("sync", "--personal")["published"] == 3
+    assert backup.json("work", "show", "life")["journal"][0]["text"] == "entry"
+
+
+def test_new_records_follow_the_order_of_stores_and_edits_follow_the_record(world, repo):
+    own = repo.fact("own")
+    repo.git("config", "kb.dir", "../configured")
+    assert "git kb init" in repo.kb("add", "fact", "net", "x", code=1).err
+    repo.kb("init")
+    repo.fact("configured")
+    env = {"GITKB_DIR": str(world.root / "from-env")}
+    repo.kb("init", env=env)
+    repo.kb("add", "fact", "net", "environment", env=env)
+    repo.kb("add", "fact", "net", "personal", "--personal", env=env)
+    repo.kb("edit", own, "-m", "own, edited", env=env)
+    assert world.here.at("configured").texts() == ["configured"]
+    assert world.here.at("from-env").texts() == ["environment"]
+    assert len(repo.event_paths()) == 2
+
+
+def test_undo_takes_back_the_last_write_whichever_store_has_it(repo):
+    repo.fact("team")
+    repo.fact("mine", "--personal")
+    repo.kb("undo")
+    assert repo.texts() == ["team"]

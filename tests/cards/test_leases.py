@@ -1,0 +1,167 @@
+"""A claim counts once the remote accepts it."""
+
+import shutil
+
+import pytest
+
+from gitkb.cards.leases import Leases
+from gitkb.config import Config
+from gitkb.errors import Refused
+from tests.world import REF
+
+HOUR = 3600
+
+
+@pytest.fixture
+def card(a, b):
+    made = a.card()
+    a.kb("sync")
+    b.kb("sync")
+    return made
+
+
+def leases(clone, skew=0):
+    store = clone.store(skew)
+    return Leases(store, store.repo, Config())
+
+
+def holders(clone):
+    return [lease["holder"] for lease in clone.json("lease", "list")]
+
+
+def race(clones, card):
+    racers = [clone.start("gitkb", "lease", "take", card) for clone in clones]
+    errors = [racer.communicate()[1].decode() for racer in racers]
+    assert sorted(racer.returncode for racer in racers) == [0] + [1] * (len(clones) - 1), errors
+    assert sum("is leased by" in error for error in errors) == len(clones) - 1
+
+
+def test_sixteen_clones_under_one_identity_give_one_winner(world, card):
+    clones = [world.clone(f"c{number}", identity="same") for number in range(16)]
+    for clone in clones:
+        clone.kb("init", "--no-hooks")
+    race(clones, card)
+    assert sum(".lease." in path for path in world.remote.event_paths()) == 1
+    assert sum(len(clone.json("status")["leases"]) for clone in clones) == 1
+
+
+def test_racers_in_one_clone_give_one_winner(a, card):
+    race([a] * 5, card)
+
+
+def test_with_no_remote_the_local_ref_decides(repo):
+    race([repo] * 5, repo.card())
+    assert repo.json("lease", "list")[0]["provisional"] is False
+
+
+def test_the_worktree_starts_from_the_freshly_fetched_target_and_knows_its_card(a, b):
+    a.kb("work", "create", "app", "App")
+    card = a.card("Fresh", "-w", "app")
+    head = a.commit({"new.txt": "x"})
+    a.git("push")
+    lease = b.json("lease", "take", card[:8])
+    work = b.at(lease["worktree"])
+    assert work.tip("HEAD") == head and not lease["worktree"].startswith(f"{b.path}/")
+    assert work.json("card", "show")["status"] == "in-progress"
+    assert work.json("work", "journal", "here")["workspace"] == "app"
+    work.write({"draft.txt": "unsaved"})
+    work.kb("lease", "release")
+    assert b.json("lease", "take", card)["worktree"] == lease["worktree"]
+    assert (work.path / "draft.txt").exists()
+
+
+def test_a_claim_publishes_local_events_first(world, a):
+    a.kb("lease", "take", a.card())
+    assert len(world.remote.json("card", "list")) == 1 and a.json("status")["unpublished"] == 0
+
+
+def test_a_refused_claim_leaves_no_trace(world, a, card):
+    world.remote.script("hooks/pre-receive", "exit 1")
+    tip = a.tip()
+    a.kb("lease", "take", card, code=3)
+    assert a.tip() == tip and a.git("worktree", "list").count("\n") == 0
+
+
+def test_a_push_whose_answer_is_lost_is_settled_by_fetching(world, a, card):
+    world.remote.script("hooks/reference-transaction", '[ "$1" != committed ] || kill -9 $PPID')
+    assert a.json("lease", "take", card)["status"] == "leased"
+
+
+def test_a_pushurl_at_a_fork_does_not_split_the_claim(world, a, b, card):
+    b.git("config", "remote.origin.pushurl", world.repo("fork.git", "--bare").path)
+    b.kb("lease", "take", card)
+    a.kb("lease", "take", card, code=1)
+
+
+def test_after_a_rewind_two_claims_settle_on_one_and_the_loser_is_told(world, a, b, card):
+    before = world.remote.tip()
+    a.kb("lease", "take", card)
+    world.remote.git("update-ref", REF, before)
+    b.kb("lease", "take", card)
+    told = ["you lost the lease" in clone.kb("sync").err for clone in (a, b)]
+    assert sorted(told) == [False, True]
+    assert (
+        holders(a)
+        == holders(b)
+        == ["Clone B <b@example.com>" if told[0] else "Clone A <a@example.com>"]
+    )
+
+
+def test_offline_a_claim_is_provisional_and_loses_to_a_confirmed_one(world, a, b, card):
+    shutil.move(world.remote.path, world.root / "away")
+    assert "--offline" in a.kb("lease", "take", card, code=3).err
+    assert a.json("lease", "take", card, "--offline")["provisional"]
+    shutil.move(world.root / "away", world.remote.path)
+    b.fact("so that the confirmed claim has the later clock")
+    b.kb("lease", "take", card)
+    assert "you lost the lease" in a.kb("sync").err
+    assert holders(a) == ["Clone B <b@example.com>"]
+
+
+def test_expiry_allows_for_skew_and_a_former_holder_is_fenced_out(a, b, card):
+    old = a.json("lease", "take", card)
+    with pytest.raises(Refused, match="leased by Clone A"):
+        leases(b, skew=4 * HOUR + 60).take(card)
+    leases(b, skew=5 * HOUR).take(card)
+    stale = a.store()
+    stale.write([stale.require(old["id"]).change("renew", {"expires": "2999-01-01T00:00:00Z"})])
+    assert "has passed to Clone B" in a.kb("lease", "heartbeat", card, code=1).err
+    a.kb("sync")
+    b.kb("sync")
+    assert holders(a) == holders(b) == ["Clone B <b@example.com>"]
+    assert a.at(old["worktree"]).tip("HEAD")
+
+
+def test_a_renewal_keeps_the_card(a, b, card):
+    a.kb("lease", "take", card)
+    leases(a, skew=3 * HOUR).renew(card)
+    with pytest.raises(Refused):
+        leases(b, skew=5 * HOUR).take(card)
+
+
+def test_only_the_holder_releases_and_a_leased_card_is_not_deleted(a, b, card):
+    a.as_agent("lease", "take", card)
+    b.kb("sync")
+    assert "leased by Clone A" in b.kb("lease", "release", card, code=1).err
+    a.as_agent("lease", "release", card, session="agent-2", code=1)
+    b.kb("rm", card, code=1)
+    assert "lease release" in a.as_agent("undo", code=1).err
+    a.as_agent("lease", "release", card)
+    b.kb("lease", "take", card)
+
+
+def test_a_worktree_that_cannot_be_made_releases_the_claim(a, b, card):
+    a.write({"../a.worktrees": "a file in the way"})
+    assert "the lease was released" in a.kb("lease", "take", card, code=3).err
+    b.kb("lease", "take", card)
+
+
+def test_a_lease_works_from_a_bare_repository_and_needs_a_commit(world):
+    bare = world.clone("bare.git", "--bare")
+    bare.kb("init")
+    assert bare.json("lease", "take", bare.card())["worktree"].startswith(
+        str(world.root / "bare.worktrees")
+    )
+    empty = world.repo("empty")
+    empty.kb("init")
+    assert "first commit" in empty.kb("lease", "take", empty.card(), code=1).err

@@ -1,0 +1,101 @@
+"""The whole story from the installed command, in every shape of repository."""
+
+import pytest
+
+from tests.world import aws_key
+
+
+def _clone_b(world, shape):
+    flags = {
+        "shallow": ["--depth=1"],
+        "blobless": ["--filter=blob:none"],
+        "treeless": ["--filter=tree:0"],
+    }
+    b = world.clone("b", *flags.get(shape, ()))
+    if shape != "worktree":
+        return b
+    b.git("switch", "-q", "--detach")
+    b.git("worktree", "add", "-q", "../b-linked", "main")
+    return b.at("../b-linked")
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "plain",
+        "worktree",
+        "shallow",
+        "blobless",
+        "treeless",
+        "sha256",
+        "reftable",
+        "reftable-sha256",
+    ],
+)
+def test_two_clones_share_a_store_and_a_leased_worktree_is_checked(
+    world, request, shape, monkeypatch
+):
+    if "reftable" in shape:
+        request.getfixturevalue("recent_git")
+        monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+    if "sha256" in shape:
+        world.init_flags = ["--object-format=sha256"]
+    a = world.clone("a")
+    a.kb("init")
+    a.kb("work", "create", "todo", "Todo app")
+    a.kb("work", "start", "todo")
+    a.kb("work", "state", "--phase", "build")
+    a.kb("work", "journal", "Started on storage")
+    a.kb("decide", "Keys come from the environment", "--files", "src/todo/**")
+    card = a.card("Back it up")
+    a.git("push")
+
+    b = _clone_b(world, shape)
+    assert (b.path / ".git/reftable").is_dir() == ("reftable" in shape)
+    assert "Joined" in b.kb("init").out
+    shown = b.kb("work", "start", "todo").out
+    assert "build" in shown and "Started on storage" in shown
+    assert [each["id"] for each in b.json("card", "list")] == [card]
+    a.fact("first")
+    a.git("push")
+    b.git("pull")
+    assert "first" in b.kb("list").out
+    a.fact("second")
+    a.commit({"docs/more.md": "More\n"})
+    a.git("push")
+    b.git("pull", "origin", "main")
+    assert "second" in b.kb("list").out
+
+    lease = b.json("lease", "take", card)
+    work = b.at(lease["worktree"])
+    assert work.git("branch", "--show-current") == lease["branch"] == f"joyzoning/card-{card}"
+    assert "Clone B <b@example.com>" in a.kb("lease", "take", card, code=1).err
+
+    leak = {"src/todo/cloud.py": f'KEY = "{aws_key()}"\n'}
+    work.stage(leak)
+    stopped = work.run("git", "commit", "-m", "Leak", code=1).all
+    for expected in (
+        "security",
+        "baseline on any code",
+        "src/todo/cloud.py:1",
+        "AKIA****",
+        "Keys come from",
+    ):
+        assert expected in stopped
+    assert aws_key() not in stopped
+    work.stage({"src/todo/cloud.py": "KEY = None\n"})
+    assert work.run("git", "commit", "-q", "-m", "Clean").all == ""
+    leaked = work.commit(leak)
+    pushed = work.run("git", "push", "origin", "HEAD", code=1).all
+    assert leaked[:8] in pushed and aws_key() not in pushed
+    assert world.remote.tip(lease["branch"]) is None
+    for clone in (a, b, world.remote):
+        clone.git("fsck", "--strict")
+    assert b.git("rev-parse", "--is-shallow-repository") == str(shape == "shallow").lower()
+
+
+def test_the_demo_plays_the_story_and_leaves_it_to_explore(world):
+    played = world.here.kb("demo", "stage", env={"GITKB_SESSION": "ignored"}).out
+    assert "is leased by Clone B" in played and played.count("AKIA****") == 2
+    assert len(world.here.at("stage/b").json("lease", "list")) == 1
+    assert "not empty" in world.here.kb("demo", "stage", code=2).err

@@ -1,0 +1,134 @@
+import shutil
+
+import pytest
+
+from tests.world import aws_key, foreign_event
+
+FOLDER = ".gitkb/docs/app"
+
+
+@pytest.fixture
+def app(a):
+    a.kb("work", "create", "app", "App")
+    a.kb("work", "start", "app")
+    a.kb("doc", "write", "plan.md", stdin="# Plan\n")
+    a.kb("doc", "sync")
+    return a
+
+
+def index(clone):
+    return {doc["path"]: doc["description"] for doc in clone.json("doc", "list")}
+
+
+def on_disk(clone):
+    return sorted(path.read_text() for path in (clone.path / FOLDER).rglob("*.md"))
+
+
+def test_documents_are_written_read_listed_and_deleted(app):
+    text = "---\ndescription: 'How: and why'\n---\n\n\tbody  \n\n"
+    app.kb("doc", "write", "deep/er/design", stdin=text)
+    assert app.kb("doc", "show", "deep/er/design.md").out == text
+    assert index(app) == {"deep/er/design.md": "How: and why", "plan.md": None}
+    app.kb("doc", "rm", "plan.md")
+    assert list(index(app)) == ["deep/er/design.md"] and on_disk(app) == [text]
+    assert "no document" in app.kb("doc", "show", "plan.md", code=1).err
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../x.md", "/etc/x.md", "a/../../x.md", "a\\..\\x.md", ".git/x.md", "c:x.md", "a\nb.md", ""],
+)
+def test_a_path_cannot_leave_the_folder(app, path):
+    app.kb("doc", "write", path, "text", code=2)
+
+
+def test_neither_a_peers_path_nor_a_link_leads_outside(world, app):
+    outside = world.root / "outside"
+    outside.mkdir()
+    (outside / "private.md").write_text("not a document")
+    (app.path / FOLDER / "link").symlink_to(outside)
+    (app.path / FOLDER / "file.md").symlink_to(outside / "private.md")
+    app.tamper(
+        foreign_event(
+            "document", set={"workspace": "app", "path": "../../../../outside/x.md", "text": "x"}
+        )
+    )
+    app.kb("doc", "write", "link/y.md", "y")
+    app.kb("doc", "write", "file.md", "z")
+    assert len(app.json("doc", "sync")["skipped"]) == 3
+    assert {path.name: path.read_text() for path in outside.iterdir()} == {
+        "private.md": "not a document"
+    }
+    assert "link/y.md" in index(app)
+
+
+def test_sync_records_edits_additions_and_deletions_and_git_ignores_the_folder(app):
+    app.kb("doc", "write", "old.md", "old")
+    saved = "---\r\nDescription: Café\r\n---\r\n".encode("utf-16")
+    app.write(
+        {
+            f"{FOLDER}/plan.md": "# Better\n",
+            f"{FOLDER}/notes/new.md": saved,
+            f"{FOLDER}/photo.png": b"\0",
+        }
+    )
+    (app.path / FOLDER / "old.md").unlink()
+    report = app.json("doc", "sync")
+    assert (report["recorded"], report["deleted"]) == (["notes/new.md", "plan.md"], ["old.md"])
+    assert index(app) == {"notes/new.md": "Café", "plan.md": None} and list(report["skipped"]) == [
+        "photo.png"
+    ]
+    assert app.git("status", "--porcelain") == ""
+    tip = app.tip()
+    app.kb("doc", "sync")
+    assert app.tip() == tip
+
+
+def test_a_cleaned_folder_is_refilled_and_deletes_nothing(app):
+    app.git("clean", "-qxfd")
+    assert app.json("doc", "sync")["refreshed"] == ["plan.md"] and on_disk(app) == ["# Plan\n"]
+
+
+def test_a_file_changed_on_both_sides_keeps_both_versions(app):
+    app.write({f"{FOLDER}/plan.md": "on disk\n"})
+    app.kb("doc", "write", "plan.md", stdin="in the store\n")
+    assert on_disk(app) == ["on disk\n"]
+    assert len(app.json("doc", "sync")["conflicts"]) == 1
+    assert on_disk(app) == ["in the store\n", "on disk\n"]
+    shutil.rmtree(app.path / FOLDER)
+    app.kb("doc", "sync")
+    assert on_disk(app) == ["in the store\n", "on disk\n"]
+    app.write({f"{FOLDER}/plan.md": "merged\n"})
+    app.kb("doc", "sync")
+    assert on_disk(app) == ["merged\n"] and app.json("conflicts") == []
+
+
+def test_two_clones_writing_one_document_keep_both_versions(app, b):
+    app.kb("sync")
+    b.kb("sync")
+    b.kb("work", "start", "app")
+    for clone in (app, b):
+        clone.kb("doc", "write", "new.md", stdin=f"from {clone.path.name}\n")
+        clone.kb("sync")
+    b.kb("doc", "sync")
+    assert on_disk(b) == ["# Plan\n", "from a\n", "from b\n"]
+
+
+def test_an_edit_outlives_a_deletion_on_the_other_side(app):
+    app.write({f"{FOLDER}/plan.md": "still wanted\n"})
+    app.kb("doc", "rm", "plan.md")
+    app.kb("doc", "sync")
+    assert app.kb("doc", "show", "plan.md").out == "still wanted\n"
+
+
+def test_a_file_with_a_secret_is_left_on_disk_and_the_rest_is_recorded(app):
+    app.write({f"{FOLDER}/plan.md": aws_key(), f"{FOLDER}/fine.md": "fine"})
+    assert app.json("doc", "sync", code=1)["recorded"] == ["fine.md"]
+    assert aws_key() in on_disk(app) and app.kb("doc", "show", "plan.md").out == "# Plan\n"
+
+
+def test_the_folder_can_be_set(app):
+    app.write({"notes/mine.md": "mine"})
+    app.kb("doc", "sync", "--folder", "notes")
+    assert list(index(app)) == ["mine.md", "plan.md"] and (app.path / "notes/plan.md").exists()
+    assert app.json("work", "show")["folder"] == str(app.path / "notes")
