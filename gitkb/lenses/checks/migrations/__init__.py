@@ -1,0 +1,72 @@
+"""Migrations that lose data or lock a table.
+
+`sql`, `python` and `scripts` read a file into the steps it takes going forward, and `steps`
+judges those, the same way for every language.
+"""
+
+import re
+from collections.abc import Iterator
+
+from gitkb.lenses import files
+from gitkb.lenses.checks import Job
+from gitkb.lenses.checks.migrations import python, scripts, sql
+from gitkb.lenses.checks.migrations.steps import Step, Unreadable, judge
+from gitkb.lenses.findings import Hit, Skip
+
+_READERS = {"sql": sql.read, "py": python.read, "rb": scripts.read_ruby} | dict.fromkeys(
+    ("js", "cjs", "mjs", "ts", "cts", "mts"), scripts.read_javascript
+)
+_MIGRATION = re.compile(
+    r"(?:^|/)(?:(?:[^/]*[_-])?migrations|migration|(?:post_)?migrate|alembic|changelog|evolutions"
+    r"|drizzle)/|(?:^|/)versions/[^/]*\.py$|(?:^|/)v\d[\d.]*(?:_\d[\d.]*)*__[^/]*$|[._]up\.sql$"
+)
+_BACKWARD = re.compile(
+    r"(?:^|[/._-])(?:down|downgrade|rollback|undo|revert)\.\w+$"
+    r"|(?:^|/)(?:downs?|downgrades?|rollbacks?|undo|revert)/|(?:^|/)u\d[\d._]{0,40}__"
+)
+_FIXTURE = re.compile(
+    r"(?:^|/)_{0,2}(?:tests?|specs?|e2e|testdata|fixtures?|seeds?|examples?|templates?)_{0,2}/"
+    r"|\.(?:test|spec)\.\w+$|(?:^|/)test_[^/]*$"
+)
+
+
+def _is_migration(path: str) -> bool:
+    return _MIGRATION.search(path.lower()) is not None
+
+
+def _wanted(path: str) -> bool:
+    kind = files.extension(path)
+    if kind not in _READERS or _BACKWARD.search(path.lower()) or _FIXTURE.search(path.lower()):
+        return False
+    return kind == "sql" or _is_migration(path)
+
+
+def _read(path: str, text: str) -> list[Step]:
+    return list(_READERS[files.extension(path)](text)) if _wanted(path) else []
+
+
+def scan(path: str, text: str) -> Iterator[Hit]:
+    return judge(_read(path, text), _is_migration(path))
+
+
+def _scan_if_readable(path: str, text: str) -> list[Hit] | None:
+    try:
+        return list(scan(path, text))
+    except Unreadable:
+        return None
+
+
+def run(job: Job) -> Iterator[Hit | Skip]:
+    for source in job.diff.sources(_wanted):
+        if source.is_binary:
+            continue
+        earlier = (_scan_if_readable(*version) for version in source.earlier)
+        try:
+            hits = list(scan(source.path, source.text))
+        except Unreadable as problem:
+            excused = re.search(r"\{\{|\{%|<%", source.text) or None in earlier
+            reason = f"{problem}; correct it, or list the file under checks.ignore"
+            yield Skip(reason, source.path, failed=_is_migration(source.path) and not excused)
+            continue
+        if hits:
+            yield from source.new_among(hits, (found or () for found in earlier))
