@@ -1,7 +1,9 @@
 """Reading blobs and trees, and writing commits, in any repository format."""
 
+import contextlib
 import os
 import subprocess
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
@@ -37,12 +39,9 @@ def diff_trees(
         return removed, added
     if old is None or new is None:
         listing = repo.run("ls-tree", "-r", "-z", "--full-tree", old or new or "", env=OFFLINE)
-        side = added if old is None else removed
-        for row in listing.text.split("\0")[:-1]:
-            mode, _, rest = row.split(" ", 2)
-            oid, _, path = rest.partition("\t")
-            side.append(TreeEntry(path, oid, REGULAR if mode == REGULAR else mode))
-        return removed, added
+        rows = (row.partition("\t") for row in listing.text.split("\0")[:-1])
+        entries = [TreeEntry(path, head[head.rindex(" ") + 1 :], head[:6]) for head, _, path in rows]
+        return ([], entries) if old is None else (entries, [])
     options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
     fields = repo.run("diff-tree", *options, old, new, env=OFFLINE).text.split("\0")
     for header, path in zip(fields[0::2], fields[1::2], strict=False):
@@ -84,10 +83,11 @@ def read_blobs(
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            bufsize=1 << 16,
+            bufsize=1 << 18,
         ) as child,
     ):
         assert child.stdout
+        _widen(child.stdout)
         read, readline = child.stdout.read, child.stdout.readline
         for _ in names:
             header = readline()[:-1]
@@ -95,12 +95,23 @@ def read_blobs(
                 yield None
                 continue
             size = int(header)
-            wanted = size if keep is None or size < keep else keep
-            data = read(wanted)
-            unread = size - wanted + 1
+            if keep is None or size <= keep:
+                data = read(size)
+                yield data if read(1) else None
+                continue
+            data, unread = read(keep), size - keep + 1
             while unread and (skipped := read(min(unread, 1 << 20))):
                 unread -= len(skipped)
             yield None if unread else data
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Let git run ahead of us, where the system allows a larger pipe."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _readable(data: bytes) -> IO[bytes]:

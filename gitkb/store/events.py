@@ -1,5 +1,6 @@
 """Events: the immutable files that make up a store. docs/storage-format.md is the specification."""
 
+import functools
 import json
 import os
 import re
@@ -88,15 +89,25 @@ def parse_path(path: str) -> EventName | None:
     return EventName._make(found.group(3, 4, 5, 6)) if found else None
 
 
+@functools.cache
+def _sha256() -> Callable[[bytes], Any]:
+    import hashlib  # loads OpenSSL, which a plain read has no need of
+
+    return hashlib.sha256
+
+
+def _digest(data: bytes) -> str:
+    digest: str = _sha256()(data).hexdigest()
+    return digest[:32]
+
+
 def random_id() -> str:
     return os.urandom(10).hex()
 
 
 def derived_id(*parts: str) -> str:
     """The id that every clone gives to the record with this natural key."""
-    import hashlib
-
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20]
+    return _digest("\0".join(parts).encode(errors="replace"))[:20]
 
 
 _encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
@@ -104,8 +115,6 @@ _encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=
 
 def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
     """An event's path and content. The stamp holds its clock, author and so on."""
-    import hashlib
-
     header = {"kind": change.kind, "record": change.record, "action": change.action, **stamp}
     values, body = dict(change.set), ""
     for field in _BODY_FIELDS:
@@ -118,7 +127,7 @@ def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
     if change.unset:
         header["unset"] = change.unset
     data = f"{_encode_json(header)}\n\n{body}".encode()
-    name = hashlib.sha256(data).hexdigest()[:32]
+    name = _digest(data)
     return (
         f"events/{name[:2]}/{name[2:4]}/{name}.{change.kind}.{change.record}.{change.action}",
         data,
@@ -134,14 +143,11 @@ def _finite(text: str) -> float:
 
 _decode_json = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).raw_decode
 _MAX_NESTING = 100
+_OPTIONAL_TEXT = {str, type(None)}
 
 
 def _is_texts(value: object) -> bool:
     return type(value) is list and all(type(item) is str for item in value)
-
-
-def _is_count(value: object) -> bool:
-    return type(value) is int and 0 <= value <= MAX_CLOCK
 
 
 def _nests_too_deeply(value: object) -> bool:
@@ -154,16 +160,20 @@ def _nests_too_deeply(value: object) -> bool:
     return bool(level)
 
 
-def decode(name: EventName, data: bytes, digest: str) -> Event:
-    """Read an event, given the SHA-256 of its content. Raises Damaged with the reason."""
+def decode(path: str, data: bytes) -> Event:
+    """Read an event's file. Raises Damaged with the reason."""
+    named = _PATH.fullmatch(path)
+    if named is None:
+        raise Damaged("it is not named as an event")
+    name = named.group(3, 4, 5, 6)
     if len(data) > MAX_EVENT_BYTES:
         raise Damaged("it is larger than an event may be")
-    if digest[:32] != name.id:
+    if _digest(data) != name[0]:
         raise Damaged("its content was altered after it was written")
     try:
         line, gap, body = data.decode().partition("\n\n")
         header, end = _decode_json(line)
-        if "\\ud" in line or "\\uD" in line:
+        if "\\u" in line:
             _encode_json(header).encode()  # half a surrogate pair is not text
     except (ValueError, RecursionError):
         raise Damaged("its first line is not valid JSON in UTF-8") from None
@@ -179,10 +189,10 @@ def decode(name: EventName, data: bytes, digest: str) -> Event:
     values, unset = get("set", {}), get("unset", ())
     add, remove = get("add", NOTHING), get("remove", NOTHING)
     if not (
-        _is_count(clock)
+        (type(clock) is int and 0 <= clock <= MAX_CLOCK)
         and (seen == [] or _is_texts(seen))
-        and (revision is None or _is_count(revision))
-        and {type(author), type(session), type(time), type(field)} <= {str, type(None)}
+        and (revision is None or (type(revision) is int and 0 <= revision <= MAX_CLOCK))
+        and {type(author), type(session), type(time), type(field)} <= _OPTIONAL_TEXT
         and type(values) is dict
         and (unset == () or _is_texts(unset))
         and (add is NOTHING or (type(add) is dict and all(map(_is_texts, add.values()))))
@@ -191,4 +201,5 @@ def decode(name: EventName, data: bytes, digest: str) -> Event:
         raise Damaged("a header field has the wrong type")
     if field is not None:
         values[field] = body.removesuffix("\n")
-    return Event(*name, clock, seen, author, session, time, revision, values, unset, add, remove)
+    parts = (clock, seen, author, session, time, revision, values, unset, add, remove)
+    return Event._make(name + parts)

@@ -51,12 +51,13 @@ def advance(record: Record | None, event: Event) -> Record:
     """Apply an event that has seen everything in the record: the common case, with no history."""
     native = event.revision is None
     heads = [event.id] if native else []
-    fields = dict(record.fields) if record else {}
-    _apply(fields, event)
+    fields = {**record.fields, **event.set} if record else dict(event.set)
+    if event.unset or event.remove or event.add:
+        _apply(fields, event)
     deleted = event.action == DELETE
     if record is None:
         origin = (event.author, event.session, event.time, event.time, event.clock)
-        return Record(event.record, event.kind, fields, *origin, heads, deleted, {})
+        return Record._make((event.record, event.kind, fields, *origin, heads, deleted, {}))
     settled = {*event.set, *event.unset, EXISTENCE}
     conflicts = {field: lost for field, lost in record.conflicts.items() if field not in settled}
     return record._replace(

@@ -44,6 +44,19 @@ class Index:
 
         return self._surviving(query)
 
+    def index_words(self) -> None:
+        def catch_up() -> None:
+            if self._db is None:
+                self._refresh()
+            assert self._db
+            if tables.words_are_behind(self._db):
+                with self._db:
+                    self._db.execute("PRAGMA synchronous = NORMAL")
+                    self._db.execute("BEGIN IMMEDIATE")
+                    tables.index_words(self._db)
+
+        self._surviving(catch_up)
+
     def close(self) -> None:
         if self._db:
             self._db.close()
@@ -59,25 +72,26 @@ class Index:
             damaged = not getattr(error, "sqlite_errorname", "").startswith(blocked)
         if damaged:
             with contextlib.suppress(sqlite3.DatabaseError, OSError):
-                for suffix in ("", "-wal", "-shm"):
+                for suffix in ("", "-wal", "-shm", "-journal"):
                     with contextlib.suppress(FileNotFoundError):
                         os.unlink(self._path + suffix)
                 return work()
             self.close()
-        with contextlib.suppress(sqlite3.DatabaseError):
-            self._open_read_only()
-            return work()
+        for in_memory in (False, True):
+            with contextlib.suppress(sqlite3.DatabaseError):
+                self._open_read_only(in_memory)
+                return work()
         self._db = _connect(":memory:")
         self._refresh()
         return work()
 
-    def _open_read_only(self) -> None:
+    def _open_read_only(self, in_memory: bool) -> None:
         from urllib.parse import quote
 
         # Without a log file nobody is writing, and SQLite must not try to create one.
         mode = "mode=ro" if os.path.exists(self._path + "-wal") else "immutable=1"
         self._db = on_disk = _connect(f"file:{quote(os.fsencode(self._path))}?{mode}", uri=True)
-        if self._indexed_tips() != self._read_tips():
+        if in_memory or self._indexed_tips() != self._read_tips():
             self._db = _connect(":memory:")
             with contextlib.closing(on_disk):
                 on_disk.backup(self._db)
@@ -104,19 +118,21 @@ class Index:
         if self._indexed_tips() is None:
             with contextlib.suppress(OSError):
                 self._repo.share(self._path)
-            with contextlib.suppress(sqlite3.OperationalError):  # another process is doing it
-                database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA synchronous = NORMAL")
-        database.execute("PRAGMA cache_size = -65536")
+        database.execute("PRAGMA cache_size = -131072")
         with database:
             database.execute("BEGIN IMMEDIATE")
             if self._indexed_tips() is None:
-                for statement in (*tables.TABLES, "PRAGMA user_version = 1"):
+                for statement in tables.SCHEMA:
                     database.execute(statement)
             # Whoever held the lock before us may have indexed newer tips than the ones we read.
             self.tips = self._read_tips()
             self.complete = Ingest(self._repo, database).move_to(self.tips)
+        # With a log, readers never wait. The first load goes without, which writes it only once.
+        with contextlib.suppress(sqlite3.OperationalError):  # someone is reading; next time, then
+            database.execute("PRAGMA journal_mode = WAL")
 
 
 def _connect(target: str, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri)
+    return sqlite3.connect(target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri, check_same_thread=False)

@@ -1,10 +1,10 @@
 """Bringing the index from one pair of tips to another, by the difference between their trees."""
 
+import contextlib
 import gc
-import hashlib
 import itertools
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 
 from gitkb.git import GitError, Repo
 from gitkb.git.objects import REGULAR, TreeEntry, diff_trees, read_blobs
@@ -15,35 +15,29 @@ from gitkb.store.events import (
     Damaged,
     Event,
     decode,
-    parse_path,
 )
 from gitkb.store.fold import advance, fold, follows
 from gitkb.store.index import Incomplete
 from gitkb.store.records import Record
-from gitkb.store.tables import LOCAL, TRACKING
+from gitkb.store.tables import LOCAL, TRACKING, Rows
 from gitkb.store.union import format_version, require_known_format
 
 _BATCH = 2000
+_BATCHES_AHEAD = 8
 
 
-def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Iterator[Event | Damaged]:
+def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Generator[Event | Damaged, None, None]:
     """What each file holds, in order."""
     oids = [entry.oid for entry in entries if entry.mode == REGULAR]
-    contents = read_blobs(repo, oids, keep=MAX_EVENT_BYTES + 1)
-    try:
-        for entry in entries:
-            data = next(contents) if entry.mode == REGULAR else b""
+    with contextlib.closing(read_blobs(repo, oids, keep=MAX_EVENT_BYTES + 1)) as contents:
+        for path, _, mode in entries:
+            data = next(contents) if mode == REGULAR else b""
             if data is None:
                 raise Incomplete
-            name = parse_path(entry.path)
             try:
-                if name is None or entry.mode != REGULAR:
-                    raise Damaged("it is not named or stored as an event")
-                yield decode(name, data, hashlib.sha256(data).hexdigest())
+                yield decode(path, data)
             except Damaged as damage:
                 yield damage
-    finally:
-        contents.close()
 
 
 def stored_events(repo: Repo, rows: Sequence[tuple[str, str]]) -> list[Event]:
@@ -54,8 +48,8 @@ def stored_events(repo: Repo, rows: Sequence[tuple[str, str]]) -> list[Event]:
 
 def _record_of(entry: TreeEntry) -> str:
     # Only a grouping key: whether the name is well formed is settled when the file is read.
-    parts = entry.path.split(".", 3)
-    return parts[2] if len(parts) == 4 and parts[2].isascii() else ""
+    key = entry.path[: entry.path.rfind(".")][-20:]
+    return key if key.isascii() else ""
 
 
 def _storable(path: str) -> str:
@@ -86,16 +80,10 @@ class Ingest:
         except Incomplete:
             self._db.execute("ROLLBACK TO tracking")
             complete = False
-        self._add_indexes()
         adrift = self._db.execute("SELECT DISTINCT record FROM files WHERE sides = 0").fetchall()
         self._db.execute("DELETE FROM files WHERE sides = 0")
         self._refold([record for (record,) in adrift])
         return complete
-
-    def _add_indexes(self) -> None:
-        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name='files_adrift'").fetchone():
-            for definition in tables.INDEXES:
-                self._db.execute(f"CREATE INDEX {definition}")
 
     def _move(self, side: int, new: str | None) -> None:
         known = dict(self._db.execute("SELECT side, oid FROM tips"))
@@ -123,7 +111,6 @@ class Ingest:
         added = [entry for entry in added if entry.path.startswith("events/")]
         fresh = added if empty else [e for e in added if not self._mark(e, "sides | ?", side)]
         self._add(fresh, side, empty)
-        self._add_indexes()
 
     def _check_format(self, added: Sequence[TreeEntry]) -> None:
         oids = [e.oid for e in added if e.path == FORMAT_PATH and e.mode == REGULAR]
@@ -136,41 +123,59 @@ class Ingest:
         return self._db.execute(statement, (side, *key)).rowcount > 0
 
     def _add(self, entries: list[TreeEntry], side: int, empty: bool) -> None:
-        """Read files record by record, so that memory does not grow with what they hold."""
-        keyed = sorted((_record_of(entry), entry) for entry in entries)
-        read = zip(keyed, read_events(self._repo, [entry for _, entry in keyed]), strict=True)
-        files: list[tuple[object, ...]] = []
-        records: list[Record] = []
-        tangled: list[str] = []
-        for record_id, group in itertools.groupby(read, lambda pair: pair[0][0]):
+        if not (empty and len(entries) > _BATCH):
+            tangled: list[str] = []
+            for rows in self._batches(entries, side, None if empty else tangled):
+                rows.insert(self._db)
+            self._refold(tangled)
+            return
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        # A first load only inserts, so SQLite can store one batch while we read the next.
+        with ThreadPoolExecutor(1) as storing:
+            waiting: list[Future[None]] = []
+            for rows in self._batches(entries, side, None):
+                waiting.append(storing.submit(rows.insert, self._db))
+                if len(waiting) > _BATCHES_AHEAD:
+                    waiting.pop(0).result()
+            for stored in waiting:
+                stored.result()
+
+    def _batches(
+        self, entries: list[TreeEntry], side: int, tangled: list[str] | None
+    ) -> Iterator[Rows]:
+        """Read files record by record, so that memory does not grow with what they hold.
+
+        Records that need a full fold go into `tangled`, which is None if the index is empty.
+        """
+        grouped: dict[str, list[TreeEntry]] = {}
+        for entry in entries:
+            grouped.setdefault(_record_of(entry), []).append(entry)
+        read = read_events(self._repo, list(itertools.chain.from_iterable(grouped.values())))
+        rows = Rows.following(self._db)
+        for count, (record_id, group) in enumerate(grouped.items(), 1):
             events = []
-            for (_, entry), event in group:
+            for entry in group:
+                event = next(read)
                 if isinstance(event, Event):
                     events.append(event)
-                    files.append((record_id, entry.oid, entry.path, side, event.clock, None))
+                    rows.files += (record_id, entry.oid, entry.path, side, event.clock, "")
                 else:
                     path = _storable(entry.path)
-                    files.append((record_id, _key_oid(entry), path, side, None, str(event)))
-            if not events:
-                continue
-            stored = None if empty else tables.find(self._db, record_id)
-            if stored is None:
-                records.append(fold(events))
-            elif record := _advanced(stored[1], events):
-                tables.discard(self._db, *stored)
-                records.append(record)
-            else:
-                tangled.append(record_id)
-            if len(files) >= _BATCH:
-                self._flush(files, records)
-        self._flush(files, records)
-        self._refold(tangled)
-
-    def _flush(self, files: list[tuple[object, ...]], records: list[Record]) -> None:
-        self._db.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", files)
-        tables.insert(self._db, records)
-        files.clear()
-        records.clear()
+                    rows.files += (record_id, _key_oid(entry), path, side, "", str(event))
+            if tangled is not None and events and (stored := tables.find(self._db, record_id)):
+                if record := _advanced(stored[1], events):
+                    tables.discard(self._db, *stored)
+                    rows.add(record)
+                else:
+                    tangled.append(record_id)
+            elif events:
+                rows.add(fold(events))
+            if count % _BATCH == 0:
+                yield rows
+                rows = Rows(rows.last_row)
+        read.close()
+        yield rows
 
     def _refold(self, record_ids: Sequence[str]) -> None:
         query = "SELECT path, oid FROM files WHERE record = ? AND problem IS NULL"
@@ -181,7 +186,10 @@ class Ingest:
                 if stored := tables.find(self._db, record_id):
                     tables.discard(self._db, *stored)
             groups = itertools.groupby(stored_events(self._repo, rows), lambda event: event.record)
-            tables.insert(self._db, [fold(list(events)) for _, events in groups])
+            folded = Rows.following(self._db)
+            for _, events in groups:
+                folded.add(fold(list(events)))
+            folded.insert(self._db)
 
 
 def _key_oid(entry: TreeEntry) -> str:

@@ -83,6 +83,12 @@ class Reader:
             self.refresh()
         return self._index.rows(sql, parameters)
 
+    def word_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        """Like `rows`, for a query that reads the full-text table `words`."""
+        self.rows("SELECT 1")
+        self._index.index_words()
+        return self.rows(sql, parameters)
+
     def where(self, filters: dict[str, Filter]) -> tuple[str, list[Any]]:
         """SQL that selects from `records` by column; a filter of None matches everything."""
         clauses: list[str] = ["1"]

@@ -1,6 +1,7 @@
 """The index's tables, and how a record is kept in them."""
 
 import json
+import marshal
 import sqlite3
 from collections.abc import Sequence
 
@@ -15,18 +16,20 @@ LOCAL, TRACKING = 1, 2  # bits of files.sides: which tips hold the file
 # Fields that mean the same in every kind, and so can be selected on.
 COLUMNS = ("slug", "workspace", "area", "card", "status", "project")
 
-TABLES = (
+_TABLES = (
     "CREATE TABLE tips (side INTEGER PRIMARY KEY, oid TEXT)",
     "CREATE TABLE files (record TEXT, oid TEXT, path TEXT, sides INT, clock INT, problem TEXT)",
     f"""CREATE TABLE records (
         row INTEGER PRIMARY KEY, id TEXT, kind TEXT, clock INT, deleted INT, conflicted INT,
-        number INT, {", ".join(f"{column} TEXT" for column in COLUMNS)}, data TEXT)""",
+        number INT, {", ".join(f"{column} TEXT" for column in COLUMNS)}, data BLOB)""",
+    "CREATE TABLE progress AS SELECT 0 AS row",
     "CREATE TABLE anchors (prefix TEXT, row INT, globs TEXT)",
     """CREATE VIRTUAL TABLE words USING fts5(
         title, body, labels, content='', tokenize='porter unicode61 remove_diacritics 2')""",
+    "INSERT INTO words (words, rank) VALUES ('automerge', 16)",
+    "INSERT INTO words (words, rank) VALUES ('hashsize', 33554432)",
 )
-# Made after the first load, which is faster than keeping them up to date during it.
-INDEXES = (
+_INDEXES = (
     "files_by_record ON files (record, oid)",
     "files_by_clock ON files (clock)",
     "files_adrift ON files (sides) WHERE sides = 0",
@@ -44,15 +47,25 @@ INDEXES = (
     "anchors_by_prefix ON anchors (prefix)",
     "anchors_by_row ON anchors (row)",
 )
+SCHEMA = (*_TABLES, *(f"CREATE INDEX {index}" for index in _INDEXES), "PRAGMA user_version = 1")
 
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_MAX_PARAMETERS = 30_000
+# Python binds None and bytes by a slow path, so rows hold "" and bytearray in their place.
+_OR_NULL = "nullif(?, '')"
 
 
-def load(data: str) -> Record:
-    values = json.loads(data)
-    if values[-1]:
-        values[-1] = {field: [Loser(*each) for each in lost] for field, lost in values[-1].items()}
-    return Record._make(values)
+def load(data: bytes) -> Record:
+    *values, conflicts = marshal.loads(data)
+    lost = {field: [Loser(*each) for each in losers] for field, losers in conflicts.items()}
+    return Record._make((*values, lost))
+
+
+def _dump(record: Record) -> bytes:
+    """marshal is several times faster than JSON, and the index never leaves this machine."""
+    if record.conflicts:
+        lost = {field: list(map(tuple, losers)) for field, losers in record.conflicts.items()}
+        return marshal.dumps((*record[:-1], lost), 4)
+    return marshal.dumps(record[:], 4)
 
 
 def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | None:
@@ -60,35 +73,79 @@ def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | N
     return (found[0], load(found[1])) if found else None
 
 
+def words_up_to(database: sqlite3.Connection) -> int:
+    """The last row whose words are indexed. A changed record gets a new row, past this one."""
+    return int(database.execute("SELECT row FROM progress").fetchone()[0])
+
+
+def words_are_behind(database: sqlite3.Connection) -> bool:
+    newer = "SELECT 1 FROM records WHERE row > ? LIMIT 1"
+    return database.execute(newer, (words_up_to(database),)).fetchone() is not None
+
+
+def index_words(database: sqlite3.Connection) -> None:
+    """Left until someone searches, so that neither writes nor other reads pay for it."""
+    newer = database.execute("SELECT row, data FROM records WHERE row > ?", (words_up_to(database),))
+    while batch := newer.fetchmany(5000):
+        found = ((row, terms.searchable(load(data))) for row, data in batch)
+        values = [value for row, words in found if words for value in (row, *words)]
+        _insert(database, "words (rowid, title, body, labels)", "?, ?, ?, ?", values)
+    database.execute("UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))")
+
+
+def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:
+    """Many rows a statement, so that SQLite works for long stretches without Python's lock."""
+    width = row.count("?")
+    step = _MAX_PARAMETERS // width * width
+    for start in range(0, len(values), step):
+        some = values[start : start + step]
+        marks = ",".join([f"({row})"] * (len(some) // width))
+        database.execute(f"INSERT OR FAIL INTO {table} VALUES {marks}", some)
+
+
 def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
     database.execute("DELETE FROM records WHERE row = ?", (row,))
     database.execute("DELETE FROM anchors WHERE row = ?", (row,))
-    if words := terms.searchable(record):
+    if row <= words_up_to(database) and (words := terms.searchable(record)):
         database.execute(
             "INSERT INTO words (words, rowid, title, body, labels) VALUES ('delete', ?, ?, ?, ?)",
             (row, *words),
         )
 
 
-def insert(database: sqlite3.Connection, records: Sequence[Record]) -> None:
-    (last,) = database.execute("SELECT coalesce(max(row), 0) FROM records").fetchone()
-    rows, words, anchors = [], [], []
-    for row, record in enumerate(records, last + 1):
+class Rows:
+    """Rows on their way into the tables, each table's as one flat list."""
+
+    def __init__(self, last_row: int) -> None:
+        self.last_row = last_row
+        self.files: list[object] = []
+        self._records: list[object] = []
+        self._anchors: list[object] = []
+
+    @classmethod
+    def following(cls, database: sqlite3.Connection) -> "Rows":
+        (last,) = database.execute("SELECT coalesce(max(row), 0) FROM records").fetchone()
+        return cls(max(last, words_up_to(database)))
+
+    def add(self, record: Record) -> None:
+        self.last_row = row = self.last_row + 1
         fields = record.fields
-        named = [value if type(value) is str else None for value in map(fields.get, COLUMNS)]
+        self._records += (row, record.id, record.kind, record.clock, record.deleted + 0)
         number = record.number("number") if "number" in fields else None
-        state = (record.clock, int(record.deleted), int(bool(record.conflicts)), number)
-        rows.append((row, record.id, record.kind, *state, *named, _encode(record)))
-        if found := terms.searchable(record):
-            words.append((row, *found))
+        self._records += (len(record.conflicts) and 1, "" if number is None else number)
+        self._records += [v if type(v) is str else "" for v in map(fields.get, COLUMNS)]
+        self._records.append(bytearray(_dump(record)))
         if "files" in fields and not record.deleted:
-            anchors += _anchors(row, record)
-    database.executemany(f"INSERT INTO records VALUES (?{', ?' * (7 + len(COLUMNS))})", rows)
-    database.executemany("INSERT INTO words (rowid, title, body, labels) VALUES (?,?,?,?)", words)
-    database.executemany("INSERT INTO anchors VALUES (?, ?, ?)", anchors)
+            self._anchors += _anchors(row, record)
+
+    def insert(self, database: sqlite3.Connection) -> None:
+        optional = ", ".join([_OR_NULL] * (1 + len(COLUMNS)))
+        _insert(database, "files", f"?, ?, ?, ?, {_OR_NULL}, {_OR_NULL}", self.files)
+        _insert(database, "records", f"?, ?, ?, ?, ?, ?, {optional}, ?", self._records)
+        _insert(database, "anchors", "?, ?, ?", self._anchors)
 
 
-def _anchors(row: int, record: Record) -> list[tuple[str, int, str]]:
+def _anchors(row: int, record: Record) -> list[object]:
     compiled = []
     for pattern in record.items("files"):
         try:
@@ -96,4 +153,5 @@ def _anchors(row: int, record: Record) -> list[tuple[str, int, str]]:
         except BadInput:
             continue  # written by another program; it covers nothing
     prefixes = {globs.fixed_prefix(glob.pattern) for glob in compiled if not glob.negated}
-    return [(prefix, row, _encode(compiled)) for prefix in sorted(prefixes)]
+    stored = json.dumps(compiled)
+    return [value for prefix in sorted(prefixes) for value in (prefix, row, stored)]

@@ -5,9 +5,9 @@ import re
 from gitkb.store.records import Record
 
 _TITLE = ("title", "name", "path")
-_BODY = ("text", "description", "objective", "resolution", "url", "phase", "active", "next")
-_LISTS = ("criteria", "steps")
-_SEARCHED = frozenset(_TITLE + _BODY + _LISTS)
+_BODY = ("text", "description", "objective", "summary", "resolution", "url", "criteria", "steps")
+_LABELS = ("area", "tags", "files")
+_COLUMN = {name: at for at, names in enumerate((_TITLE, _BODY, _LABELS)) for name in names}
 _CAMEL_WORD = r"\b(?=\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))[A-Za-z0-9_]{3,80}\b"
 _CAMEL_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+"
 UNSPACED = "[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
@@ -29,7 +29,7 @@ def expand(text: str) -> str:
 
         text = unicodedata.normalize("NFKC", text)
         text = re.sub(UNSPACED, lambda run: f" {' '.join(pairs(run[0]))} ", text)
-    if not text or text[1:].islower():
+    if (rest := text[1:]) == rest.lower():
         return text
     words = re.findall(_CAMEL_WORD, text)
     return " ".join([text, *(part for word in words for part in camel_parts(word))])
@@ -38,11 +38,17 @@ def expand(text: str) -> str:
 def searchable(record: Record) -> tuple[str, str, str] | None:
     """Title, body and labels, or None for a record with nothing to find."""
     fields = record.fields
-    if record.deleted or _SEARCHED.isdisjoint(fields):
+    if record.deleted:
         return None
-    title = [record.text(name) for name in _TITLE if name in fields]
-    body = [record.text(name) for name in _BODY if name in fields]
-    body += [item for name in _LISTS if name in fields for item in record.items(name)]
-    labels = [record.text("area")]
-    labels += [item for name in ("tags", "files") if name in fields for item in record.items(name)]
-    return expand(" ".join(title)), expand("\n".join(body)), expand(" ".join(labels))
+    title = body = labels = ""
+    for name, value in fields.items():
+        if (column := _COLUMN.get(name)) is None:
+            continue
+        text = value if type(value) is str else " ".join(record.items(name))
+        if column == 0:
+            title += text + "\n"
+        elif column == 1:
+            body += text + "\n"
+        else:
+            labels += text + "\n"
+    return (title and expand(title), expand(body), expand(labels)) if title or body else None

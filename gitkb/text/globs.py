@@ -11,18 +11,22 @@ from typing import Any, NamedTuple
 
 from gitkb.errors import BadInput
 
+_PLAIN = re.compile(r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)")
 _WILDCARD = r"[*?]|\[.*\]|\\.?"
 
 
 class Glob(NamedTuple):
     pattern: str
-    regex: str
+    regex: str  # empty for a plain path, or everything in one: see `translate`
     negated: bool
     literal: str  # text that every matching path holds
 
     def matches(self, path: str) -> bool:
         if self.literal not in path:
             return False
+        if not self.regex:
+            inside = path.startswith(self.literal + "/")
+            return inside or (path == self.literal and not self.pattern.endswith("/**"))
         regex = _compiled(self.regex)
         return bool(regex and regex.search(path.encode(errors="replace")))
 
@@ -50,6 +54,9 @@ def _invalid(pattern: str) -> BadInput:
 
 @functools.lru_cache(maxsize=1024)
 def translate(pattern: str) -> Glob:
+    # Most anchors are `some/file` or `some/folder/**`, which need neither library.
+    if plain := _PLAIN.fullmatch(pattern):
+        return Glob(pattern, "", False, plain[1] or plain[2])
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     try:

@@ -12,13 +12,9 @@ from gitkb.store.fold import advance, fold, in_order
 RECORD = "0" * 20
 
 
-def read(path, data):
-    return events.decode(events.parse_path(path), data, hashlib.sha256(data).hexdigest())
-
-
 def event(clock, *seen, action="edit", time="2026-01-01T00:00:00Z", revision=None, **parts):
     stamp = {"clock": clock, "seen": [e.id for e in seen], "time": time, "revision": revision}
-    return read(*events.encode(Change("fact", RECORD, action, **parts), stamp))
+    return events.decode(*events.encode(Change("fact", RECORD, action, **parts), stamp))
 
 
 BASE = event(1, action="create", set={"title": "t", "text": "x"}, add={"tags": ["a"]})
@@ -140,4 +136,4 @@ HEADER = {"kind": "fact", "record": RECORD, "action": "edit", "clock": 1, "seen"
 def test_a_malformed_event_is_damaged_and_nothing_worse(data):
     name = hashlib.sha256(data).hexdigest()[:32]
     with pytest.raises(Damaged):
-        read(f"events/{name[:2]}/{name[2:4]}/{name}.fact.{RECORD}.edit", data)
+        events.decode(f"events/{name[:2]}/{name[2:4]}/{name}.fact.{RECORD}.edit", data)

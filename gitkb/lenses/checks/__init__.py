@@ -12,8 +12,8 @@ from gitkb.lenses.policy import Policy
 from gitkb.lenses.rules import Rule
 
 PRE_COMMIT, PRE_PUSH, ON_DEMAND, GATE = "pre-commit", "pre-push", "check", "gate"
-# A secret, a conflict marker or a huge file can be in a file of any kind.
-ON_EVERY_FILE = ("secrets", "conflict-markers", "large-files")
+# No file's name says whether it holds a secret, a conflict marker or an API description.
+ON_EVERY_FILE = ("secrets", "conflict-markers", "large-files", "openapi")
 
 
 class Job(NamedTuple):

@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pathspec import PathSpec
+
+from gitkb.errors import BadInput
+from gitkb.text import globs
+
+NAMES = st.sampled_from(["a", "b", "ab", "a.py", ".x", "é"])
+PATHS = st.lists(NAMES, min_size=1, max_size=4).map("/".join)
+PARTS = st.one_of(NAMES, st.sampled_from(["*", "**", "*.py", "a*", "?", "[ab]", "[!a]b"]))
+PATTERNS = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "", "/", "!"]),
+    st.lists(PARTS, min_size=1, max_size=3).map("/".join),
+    st.sampled_from(["", "", "/", "/**"]),
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=1500)
+@given(st.lists(PATTERNS, min_size=1, max_size=3), PATHS)
+def test_the_shortcuts_agree_with_pathspec(patterns, path):
+    found = globs.matching(globs.compile_globs(patterns), path)
+    assert bool(found) == PathSpec.from_lines("gitignore", patterns).match_file(path)
+    assert not found or globs.fixed_prefix(found.pattern) in globs.prefixes(path)
+
+
+def test_odd_names_match_and_a_hostile_glob_takes_no_time():
+    assert globs.compile_glob("*.py").matches("new\nline/\udcff.py")
+    assert not globs.compile_glob("*a" * 40 + "b").matches("a" * 200 + "c/b")
+
+
+@pytest.mark.parametrize("pattern", ["#comment", "a\\", "[z-a]", "!"])
+def test_a_glob_that_cannot_match_is_refused(pattern):
+    with pytest.raises(BadInput):
+        globs.compile_glob(pattern)
