@@ -35,7 +35,7 @@ tools: .tools/.installed
 .tools/.installed: Makefile
 	rm -rf .tools
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --channel conda-forge 'git>=2.48' actionlint
-	npm install --silent --no-save --no-package-lock --no-audit --no-fund --prefix .tools eslint
+	npm install --silent --no-save --no-package-lock --no-audit --no-fund --prefix .tools eslint husky
 	$(PYTHON) -m venv .tools/pip-audit
 	.tools/pip-audit/bin/python -m pip install --quiet pip-audit
 	ln -s ../pip-audit/bin/pip-audit .tools/bin/pip-audit

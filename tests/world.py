@@ -45,6 +45,12 @@ def aws_key(seed=0):
     return "AKIA" + "".join(random.Random(seed).sample(string.ascii_uppercase + "234567", 16))
 
 
+def command_lens(command):
+    """A project's lens that runs a command on any code."""
+    front = f"applies_when: {{baseline: true}}\nchecks: [{{id: x, command: {json.dumps(command)}}}]"
+    return {".gitkb/lenses/x.md": f"---\n{front}\n---\n"}
+
+
 def foreign_event(kind="fact", record="ab" * 10, body="", **header):
     """An event made from the documented format alone."""
     line = json.dumps(

@@ -1,30 +1,144 @@
-"""Checking a change with what the store knows about its files."""
+"""Checking a change with what the stores know: decisions, their rules, and waivers."""
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
+from gitkb.actor import current_actor
 from gitkb.app.kb import Kb
+from gitkb.errors import BadInput, KbError, explain
+from gitkb.git import Repo
 from gitkb.knowledge import entries
-from gitkb.lenses import policy
+from gitkb.lenses import enforcement, policy
 from gitkb.lenses.engine import Engine, Request, Target
-from gitkb.lenses.findings import Report
+from gitkb.lenses.findings import Report, Skip
+from gitkb.lenses.policy import Policy
+from gitkb.lenses.rules import Rule
 from gitkb.store import Store
 
 
-def covering(stores: Sequence[Store], paths: Sequence[str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": decision.id,
-            "alias": store.alias(decision),
-            "title": decision.title,
-            "text": decision.text("text"),
-            "paths": sorted(matched),
-        }
-        for store in stores
-        for decision, matched in entries.decisions_covering(store, paths)
-    ]
+class Known(NamedTuple):
+    """What the stores say about some paths."""
+
+    decisions: list[dict[str, Any]]
+    rules: list[Rule]
+    failures: list[Skip]
+
+
+def known_about(
+    code: Repo,
+    stores: Sequence[Store],
+    paths: Sequence[str],
+    pinned: Sequence[Mapping[str, Any]] = (),
+) -> Known:
+    known, enforced = Known([], [], []), list(pinned)
+    for store in stores:
+        try:
+            covering = entries.decisions_covering(store, paths)
+        except Exception as error:  # a store that cannot be read must not stop the other checks
+            problem = explain(error)
+            known.failures.append(
+                Skip(f"{problem.message}; {problem.hint}", None, True, "decisions")
+            )
+            continue
+        if not store.complete:
+            reason = "this clone lacks some fetched records; run 'git kb sync'"
+            known.failures.append(Skip(reason, None, True, "decisions"))
+        for decision, matched in covering:
+            described = enforcement.as_pinned(store, decision)
+            names = {key: described[key] for key in ("id", "alias", "title")}
+            known.decisions.append({**names, "text": described["reason"], "paths": sorted(matched)})
+            if described["rule"] and not any(_is_same(described, other) for other in pinned):
+                enforced.append(described)
+    for each in enforced:
+        try:
+            rule = enforcement.as_rule(each)
+        except BadInput as error:
+            known.failures.append(Skip(f"{error.message}; {error.hint}", None, True, "decisions"))
+            continue
+        if any(rule.applies_to(path) for path in paths):
+            known.rules.append(rule)
+    return known
+
+
+def _is_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    return all(one.get(key) == other.get(key) for key in ("id", "rule", "files"))
+
+
+def engine_for(
+    code: Repo, stores: Sequence[Store], judge: Policy, target: Target, request: Request
+) -> tuple[Engine, Known]:
+    known = known_about(code, stores, [change.path for change in target.changes], judge.pinned)
+    return Engine(code, judge, target, request, known.rules), known
+
+
+def judged(
+    code: Repo,
+    stores: Sequence[Store],
+    judge: Policy,
+    target: Target,
+    request: Request,
+    *,
+    refuse_new_waivers: bool = False,
+) -> Report:
+    engine, known = engine_for(code, stores, judge, target, request)
+    report = engine.check()
+    report = report._replace(decisions=known.decisions, skipped=[*report.skipped, *known.failures])
+    if not report.findings:
+        return report
+    from gitkb.lenses import waivers
+
+    terms = waivers.Terms(current_actor(code), [] if known.failures else stores, refuse_new_waivers)
+    report = waivers.apply(report, (engine.diff, engine.history), target.head, terms)
+    with contextlib.suppress(KbError, OSError):  # a convenience, and the folder may be read-only
+        waivers.remember(code, report.findings)
+    return report
 
 
 def check(kb: Kb, target: Target, request: Request) -> Report:
-    engine = Engine(kb.code, policy.in_worktree(kb.code), target, request, [])
-    return engine.check()._replace(decisions=covering(kb.shared_stores(), engine.diff.paths))
+    return judged(kb.code, kb.shared_stores(), policy.in_worktree(kb.code), target, request)
+
+
+def existing_matches(
+    kb: Kb, rule: Mapping[str, Any], files: Sequence[str]
+) -> list[tuple[str, int]]:
+    """Make sure that a new rule runs, and find the places that already break it."""
+    from gitkb.git import diffs
+    from gitkb.lenses.catalog import CheckSpec
+    from gitkb.lenses.change import Diff
+    from gitkb.lenses.checks import ON_DEMAND, Job, semgrep
+    from gitkb.lenses.findings import Hit
+
+    draft = {"id": "new", "alias": "this decision", "title": "", "files": files, "rule": rule}
+    runnable = enforcement.as_rule(draft)
+    semgrep.require_valid(runnable)
+    code = kb.code_if_any
+    if code is None or not (code.worktree or code.commit_of("HEAD")):
+        return []
+    judge = policy.in_worktree(code)
+    covered = [change for change in diffs.everything(code) if runnable.applies_to(change.path)]
+    job = Job(
+        CheckSpec("semgrep"), Diff(code, covered, judge.ignore), judge, ON_DEMAND, None, [runnable]
+    )
+    return sorted((hit.path, hit.line) for hit in semgrep.run(job) if isinstance(hit, Hit))
+
+
+def pin(kb: Kb) -> list[dict[str, Any]]:
+    """Copy the rules in force into a tracked file, where branch protection covers them."""
+    stores = kb.shared_stores()
+    if kb.code.worktree is None or not stores:
+        raise BadInput("pinning needs a work tree and a store", "run 'git kb init' in a clone")
+    pinned = [
+        enforcement.as_pinned(store, decision)
+        for store in stores
+        for decision in store.select("decision")
+        if enforcement.is_enforced(decision)
+    ]
+    path = os.path.join(kb.code.worktree, policy.PINNED)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(f"{path}.draft", "x", encoding="utf-8") as draft:
+        draft.write(json.dumps(pinned, indent=2, ensure_ascii=False) + "\n")
+    os.replace(draft.name, path)
+    return pinned

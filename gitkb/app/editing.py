@@ -5,6 +5,7 @@ from typing import Any
 
 from gitkb.app.rules import kind_of
 from gitkb.errors import BadInput, NotFound, Refused
+from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE
 from gitkb.store.records import EXISTENCE
@@ -23,7 +24,12 @@ def edit(
         changes = [
             store.starting_afresh(changes[0]._replace(action="create", set=described, seen=None))
         ]
-    store.write(changes)
+    store.write(
+        lambda: [
+            *changes,
+            *(c for each in changes for c in entries.supersessions(store, record, each)),
+        ]
+    )
     return store.get(record.id) or record
 
 
@@ -82,7 +88,9 @@ def settle(store: Store, record: Record, *, accept: bool, reason: str | None = N
         values: dict[str, Any] = {"status": wanted, "proposed_status": None}
         if current.kind == "decision" and current.number("number") is None:
             values["number"] = store.highest_number("decision") + 1
-        return [current.change("accept", values), *_proposed_edit(store, current)]
+        acceptance = current.change("accept", values)
+        effects = entries.supersessions(store, current, acceptance) + _proposed_edit(store, current)
+        return [acceptance, *effects]
 
     store.write(plan)
     return store.require(record.id)

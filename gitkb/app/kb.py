@@ -91,14 +91,15 @@ class Kb:
         return None
 
     @functools.cached_property
-    def _own(self) -> Store:
+    def own(self) -> Store:
+        """The store in this repository, which is the team's unless that is kept elsewhere."""
         return self.open(self.code)
 
     @functools.cached_property
     def team(self) -> Store:
         folder = self.elsewhere
         if folder is None:
-            return self._own
+            return self.own
         if not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", "HEAD")):
             raise NotFound(
                 f"'{folder}', which GITKB_DIR or kb.dir names, is not a git repository",
@@ -106,7 +107,7 @@ class Kb:
             )
         repo = Repo.discover(folder)
         same = self.code_if_any and repo.common_dir == self.code.common_dir
-        return self._own if same else self.open(repo, "external")
+        return self.own if same else self.open(repo, "external")
 
     @functools.cached_property
     def personal(self) -> Store:
@@ -130,8 +131,8 @@ class Kb:
         if self.wants_personal:
             return [self.personal]
         candidates = [self.team] if self.code_if_any or self.elsewhere else []
-        if self.code_if_any and self._own is not self.team:
-            candidates.append(self._own)
+        if self.code_if_any and self.own is not self.team:
+            candidates.append(self.own)
         if os.path.isfile(os.path.join(personal_folder(), "HEAD")):
             candidates.append(self.personal)
         found = [store for store in candidates if store.exists()]
@@ -141,7 +142,7 @@ class Kb:
 
     def shared_stores(self) -> list[Store]:
         """The stores that travel with the project, which the personal one never does."""
-        found = dict.fromkeys((self.team, self._own))
+        found = dict.fromkeys((self.team, self.own))
         return [s for s in found if s.repo.git_dir != personal_folder() and s.has_refs()]
 
     def _project_keys(self) -> list[str]:

@@ -7,6 +7,7 @@ from gitkb.cards.planning import CARD
 from gitkb.errors import Refused
 from gitkb.knowledge import entries
 from gitkb.knowledge.areas import AREA
+from gitkb.lenses.kinds import WAIVER
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE, EventName
 from gitkb.store.kinds import Kind
@@ -14,7 +15,8 @@ from gitkb.work.documents import DOCUMENT
 from gitkb.work.workspaces import JOURNAL, WORKSPACE
 
 KINDS = {
-    k.name: k for k in (*entries.KINDS.values(), AREA, WORKSPACE, JOURNAL, DOCUMENT, CARD, LEASE)
+    k.name: k
+    for k in (*entries.KINDS.values(), AREA, WORKSPACE, JOURNAL, DOCUMENT, CARD, LEASE, WAIVER)
 }
 
 

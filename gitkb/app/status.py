@@ -4,7 +4,7 @@ from gitkb.app import views
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
 from gitkb.app.setup import remote_url
-from gitkb.cards.leases import Leases
+from gitkb.cards.leases import taken_here
 from gitkb.store import sync
 
 
@@ -21,7 +21,7 @@ def status(kb: Kb) -> views.View:
         "leases": [
             show.of(each, lease)
             for each in (kb.stores if code else ())
-            for lease in Leases(each, kb.code, kb.config).taken_here()
+            for lease in taken_here(each, kb.code)
         ],
         "waiting": [
             show.of(each, record) for each in kb.stores for record in each.select(status="proposed")

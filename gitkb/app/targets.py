@@ -30,19 +30,26 @@ def commit(repo: Repo, revision: str) -> str:
         if remote in repo.remotes and branch
         else "check the name, or fetch it"
     )
+    if repo.shallow_commits():
+        hint += "; this clone is shallow, so also run 'git fetch --unshallow'"
     raise Failed(f"'{revision}' is not a commit in this clone", hint)
 
 
 def fork_point(repo: Repo, base: str, head: str) -> str:
     if found := repo.merge_base(commit(repo, base), commit(repo, head)):
         return found
-    shallow = repo.run("rev-parse", "--is-shallow-repository").text == "true"
     raise Failed(
         f"'{base}' and '{head}' have no commit in common here",
         "this clone is shallow; run 'git fetch --unshallow'"
-        if shallow
+        if repo.shallow_commits()
         else "the histories are unrelated; name the branch that this one came from",
     )
+
+
+def require_whole_history(repo: Repo, commits: Sequence[str]) -> None:
+    """A shallow clone's oldest commits seem to add every file, and hide those before them."""
+    if not repo.shallow_commits().isdisjoint(commits):
+        raise Failed("this clone lacks some of the change's commits", "run 'git fetch --unshallow'")
 
 
 def in_range(repo: Repo, given: str) -> Target:

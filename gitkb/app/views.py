@@ -21,6 +21,7 @@ def _declared(kind: Kind, record: Record) -> View:
     return {
         field.name: record.items(field.name) if field.many else record.text(field.name) or None
         for field in kind.fields
+        if not field.structured
     }
 
 
@@ -74,6 +75,7 @@ class Views:
         view = _declared(entries.KINDS[record.kind], record) | {"status": entries.status(record)}
         if record.kind == "decision":
             view |= {"number": record.number("number"), "alias": store.alias(record)}
+            view |= {name: record.fields.get(name) for name in ("rule", "superseded_by")}
         return view
 
     def _workspace(self, store: Store, record: Record) -> View:

@@ -21,25 +21,25 @@ def card_of_branch(branch: str | None) -> str | None:
     return branch[len(BRANCH_PREFIX) :] if branch and branch.startswith(BRANCH_PREFIX) else None
 
 
+def taken_here(store: Store, code: Repo) -> list[Record]:
+    """This clone's open leases, the newest for each card, whether or not they still hold."""
+    clone = LocalState.of_clone(code).get("clone")
+    mine = (x for x in store.select("lease") if x.text("clone") == clone) if clone else ()
+    return [x for x in {x.text("card"): x for x in mine}.values() if holding.is_open(x)]
+
+
+def lost(store: Store, code: Repo) -> list[tuple[Record, Record]]:
+    """This clone's leases that another has replaced or beaten, each with the holder's."""
+    pairs = ((x, holding.current(store, x.text("card"))) for x in taken_here(store, code))
+    return [(x, now) for x, now in pairs if now and now.id != x.id and holding.is_open(now)]
+
+
 class Leases:
     def __init__(self, store: Store, code: Repo, config: Config) -> None:
         self._store = store
         self._code = code
         self._config = config
         self._local = LocalState.of_clone(code)
-
-    def taken_here(self) -> list[Record]:
-        """This clone's open leases, the newest for each card, whether or not they still hold."""
-        clone = self._local.get("clone")
-        if clone is None:
-            return []
-        mine = (x for x in self._store.select("lease") if x.text("clone") == clone)
-        return [x for x in {x.text("card"): x for x in mine}.values() if holding.is_open(x)]
-
-    def lost(self) -> list[tuple[Record, Record]]:
-        """This clone's leases that another has replaced or beaten, each with the holder's."""
-        pairs = ((x, holding.current(self._store, x.text("card"))) for x in self.taken_here())
-        return [(x, now) for x, now in pairs if now and now.id != x.id and holding.is_open(now)]
 
     def take(self, name: str, *, offline: bool = False) -> Record:
         branch = target.branch(self._code, self._config)
@@ -113,7 +113,7 @@ class Leases:
 
     def _own(self, card: Record) -> Record:
         session = self._store.actor.session
-        for lease in self.taken_here():
+        for lease in taken_here(self._store, self._code):
             # A person may act for the agents in their clone; an agent, not for another agent.
             if lease.text("card") == card.id and (not session or lease.session in (session, None)):
                 return lease

@@ -48,12 +48,21 @@ class Call:
         return Views(self.kb.code_if_any)
 
     def done(
-        self, verb: str, store: "Store", record: "Record", more: Iterable[Line] = ()
+        self,
+        verb: str,
+        store: "Store",
+        record: "Record",
+        more: Iterable[Line] = (),
+        *,
+        matches: list[tuple[str, int]] | None = None,
     ) -> "View":
         """Report a write: the record with --json, and otherwise one line about it."""
-        from gitkb.cli.render.records import outcome
+        from gitkb.cli.render.records import existing, outcome
 
         view = self.views.of(store, record)
+        if matches is not None:
+            view["existing_matches"] = len(matches)
+            more = existing(matches)
         self.out.result(view, [outcome(verb, view), *more])
         return view
 

@@ -10,9 +10,19 @@ area = click.option("--area", help="The area to file it under.")
 title = click.option("--title", help="A new title.")
 name = click.option("--name", help="A new name.")
 status = click.option("--status", help="A new status.")
+until = click.option("--until", metavar="DATE", help="The last day on which a waiver holds.")
 unset = click.option("--unset", multiple=True, metavar="FIELD", help="Clear a field.")
 
 entry = options(files, tags, click.option("--source", help="Where this is known from."))
+decision = options(
+    repeated("--supersedes", metavar="ID", help="A decision that this one replaces."),
+    click.option(
+        "--forbid", metavar="PATTERN", help="Block new code that matches this semgrep pattern."
+    ),
+    click.option("--lang", metavar="LANGUAGE", help="The language of the pattern."),
+    click.option("--forbid-regex", metavar="REGEX", help="Block new text that matches this."),
+    click.option("--rule", metavar="FILE", help="Block what a semgrep rule matches."),
+)
 area_details = options(
     click.option("--summary", help="What the area is about."),
     click.option("--owner", help="Who looks after it."),

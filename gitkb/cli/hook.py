@@ -66,7 +66,7 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
             if name == "pre-commit"
             else "amend or rebase it out of those commits"
         )
-        out.tell([f"hint: {fix}; if it is wrong, a person can 'git kb waive FINGERPRINT'"])
+        out.tell([f"hint: {fix}; if it is wrong, a person can 'git kb waive FINGERPRINT -m WHY'"])
     strict = False
     with contextlib.suppress(KbError):
         strict = unchecked and kb.code.flag("kb.strict")

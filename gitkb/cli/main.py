@@ -16,7 +16,7 @@ _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Remember": {"knowledge": ("add", "decide", "list", "area")},
     "Work": {"work": ("work",), "documents": ("doc",), "cards": ("card", "lease")},
-    "Check": {"lenses": ("lens", "check")},
+    "Check": {"lenses": ("lens",), "checks": ("check", "gate", "waive")},
     "Any record": {
         "records": ("show", "edit", "rm", "restore", "log", "undo"),
         "settling": ("conflicts", "accept", "reject"),

@@ -63,8 +63,11 @@ class Output:
             return False
         return self._setting("color.ui") not in ("false", "never", "off", "no")
 
-    def _text(self, lines: Iterable[Line], stream: TextIO) -> str:
-        colored = self._is_colored(stream)
+    def plain(self, lines: Iterable[Line]) -> str:
+        return self._text(lines, None)
+
+    def _text(self, lines: Iterable[Line], stream: TextIO | None) -> str:
+        colored = stream is not None and self._is_colored(stream)
 
         def painted(part: str | Span) -> str:
             if isinstance(part, str):
@@ -82,9 +85,9 @@ class Output:
         else:
             self.page(self._text(lines, sys.stdout))
 
-    def raw(self, text: str, stream: TextIO | None = None) -> None:
+    def raw(self, text: str, stream: TextIO | None = None, encoding: str = "") -> None:
         stream = stream or sys.stdout
-        stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
+        stream.buffer.write(text.encode(encoding or stream.encoding, "backslashreplace"))
         stream.buffer.flush()
 
     def page(self, text: str) -> None:

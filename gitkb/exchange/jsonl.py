@@ -34,7 +34,10 @@ _KINDS = {
         ),
     ),
 }
-_FIELDS = {name: {f.name: f for f in reversed(kind.fields)} for name, kind in _KINDS.items()}
+_FIELDS = {
+    name: {f.name: f for f in reversed(kind.fields) if f.name not in ("rule", "supersedes")}
+    for name, kind in _KINDS.items()
+}
 _DERIVED = ("store", "conflicts", "deleted", "session", "alias", "lease", "project")
 
 

@@ -40,7 +40,9 @@ def diff_trees(
     if old is None or new is None:
         listing = repo.run("ls-tree", "-r", "-z", "--full-tree", old or new or "", env=OFFLINE)
         rows = (row.partition("\t") for row in listing.text.split("\0")[:-1])
-        entries = [TreeEntry(path, head[head.rindex(" ") + 1 :], head[:6]) for head, _, path in rows]
+        entries = [
+            TreeEntry(path, head[head.rindex(" ") + 1 :], head[:6]) for head, _, path in rows
+        ]
         return ([], entries) if old is None else (entries, [])
     options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
     fields = repo.run("diff-tree", *options, old, new, env=OFFLINE).text.split("\0")

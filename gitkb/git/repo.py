@@ -146,6 +146,14 @@ class Repo:
         result = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", query, env=OFFLINE)
         return None if result.code else result.text
 
+    def shallow_commits(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        try:
+            with open(os.path.join(self.common_dir, "shallow")) as file:
+                return set(file.read().split())
+        except FileNotFoundError:
+            return set()
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", older, newer, env=OFFLINE).code == 0
 

@@ -117,10 +117,7 @@ def fetch(
 
 
 def _has_shallow_store(repo: Repo) -> bool:
-    try:
-        with open(os.path.join(repo.common_dir, "shallow")) as file:
-            cut = set(file.read().split())
-    except FileNotFoundError:
+    if not (cut := repo.shallow_commits()):
         return False
     roots = repo.attempt("rev-list", "--max-parents=0", "--glob=refs/kb", "--glob=refs/kb-remotes")
     return not cut.isdisjoint(roots.text.split())

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gitkb.errors import BadInput, Refused
 from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.events import EventName
-from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of
+from gitkb.store.fold import changed
+from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of, reference
 
 STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
 
@@ -21,6 +23,11 @@ _NOTE = (Field("text", as_text, required=True), Field("area", as_slug, required=
 def _guard_decision(store: Store, before: Record | None, change: Change) -> None:
     if change.action == "number":
         return
+    after = changed(before, change)
+    if after.fields.get("rule") and not after.items("files") and not change.origin:
+        raise BadInput(
+            "a decision with a rule needs its files", "give --files, or --unset rule too"
+        )
     if before and status(before) != "proposed":
         store.actor.require_person(f"change a decision that is {status(before)}")
     elif change.set.get("status", before and "proposed") != "proposed":
@@ -29,7 +36,14 @@ def _guard_decision(store: Store, before: Record | None, change: Change) -> None
 
 DECISION = Kind(
     "decision",
-    (Field("title", required=True), Field("text", as_text), Field("area", as_slug), *_COMMON),
+    (
+        Field("title", required=True),
+        Field("text", as_text),
+        Field("area", as_slug),
+        *_COMMON,
+        Field("supersedes", reference("decision"), many=True),
+        Field("rule", structured=True),
+    ),
     guard=_guard_decision,
 )
 KINDS = {
@@ -49,6 +63,33 @@ def status(entry: Record) -> str:
     return entry.text("status") or "accepted"
 
 
+def is_in_force(entry: Record) -> bool:
+    return not entry.deleted and status(entry) == "accepted"
+
+
+def reason(decision: Record) -> str:
+    """A decision's text without its headings."""
+    return " ".join(line for line in decision.text("text").split("\n") if line[:1] != "#").strip()
+
+
+def supersessions(store: Store, before: Record | None, change: Change) -> list[Change]:
+    """What a change does to the decisions that it replaces; a proposal does nothing yet."""
+    after = changed(before, change)
+    if after.kind != DECISION.name or not is_in_force(after):
+        return []
+    done = before.items("supersedes") if before and is_in_force(before) else []
+    changes = []
+    for old in store.select(id=[each for each in after.items("supersedes") if each not in done]):
+        if old.id == after.id or status(old) == "superseded":
+            successor = store.get(old.text("superseded_by"))
+            raise Refused(
+                f"{store.alias(old)} is already superseded, or is this decision itself",
+                f"supersede {store.alias(successor)} instead" if successor else "name another",
+            )
+        changes.append(old.change("supersede", {"status": "superseded", "superseded_by": after.id}))
+    return changes
+
+
 def creation(store: Store, kind: str, record_id: str, values: Mapping[str, Any]) -> Change:
     if kind == DECISION.name and not values.get("title"):
         title, _, rest = (values.get("text") or "").strip().partition("\n")
@@ -64,7 +105,8 @@ def add(store: Store, kind: str, values: Mapping[str, Any]) -> Record:
     def plan() -> list[Change]:
         if kind != DECISION.name:
             return [change]
-        return [change._replace(set={**change.set, "number": store.highest_number(kind) + 1})]
+        numbered = change._replace(set={**change.set, "number": store.highest_number(kind) + 1})
+        return [numbered, *supersessions(store, None, change)]
 
     store.write(plan)
     return store.require(change.record)
@@ -108,4 +150,4 @@ def settle_numbers(store: Store, unpublished: Sequence[EventName]) -> None:
 
 def decisions_covering(store: Store, paths: Sequence[str]) -> list[tuple[Record, dict[str, str]]]:
     found = store.covering(paths, [DECISION.name])
-    return [(record, matched) for record, matched in found if status(record) == "accepted"]
+    return [(record, matched) for record, matched in found if is_in_force(record)]

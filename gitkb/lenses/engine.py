@@ -1,6 +1,5 @@
 """Routing a change, running the routed lenses' checks, and judging what they found."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from gitkb.lenses import checks, router
 from gitkb.lenses.catalog import CheckSpec, Lens
 from gitkb.lenses.change import Diff
 from gitkb.lenses.checks import GATE, ON_EVERY_FILE, PRE_COMMIT, Job
-from gitkb.lenses.findings import Finding, FiredLens, Hit, Report, Skip
+from gitkb.lenses.findings import Finding, FiredLens, Hit, Report, Skip, fingerprint
 from gitkb.lenses.policy import Policy
 from gitkb.lenses.router import Overrides, Routed, Routing, Subject
 from gitkb.lenses.rules import Rule
@@ -101,7 +100,7 @@ class Engine:
         once: dict[tuple[str, str | None], tuple[Lens, CheckSpec]] = {}
         for lens, spec in wanted:
             # Decisions' rules join the others, so that semgrep starts once.
-            spec = CheckSpec("semgrep") if spec == CheckSpec("decisions") else spec
+            spec = CheckSpec("semgrep") if spec.id == "decisions" and not spec.command else spec
             once.setdefault((spec.id, spec.command), (lens, spec))
         return list(once.values())
 
@@ -147,10 +146,6 @@ class Engine:
             hit.commit,
             hit.decision,
         )
-
-
-def fingerprint(identity: str) -> str:
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
 
 
 def route(policy: Policy, subject: Subject, overrides: Overrides) -> Routing:

@@ -1,9 +1,14 @@
 """What checks report. Clean, findings and could-not-check are three different outcomes."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 CLEAN, FINDINGS, COULD_NOT_CHECK = "clean", "findings", "could-not-check"
+
+
+def fingerprint(identity: str) -> str:
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
 
 
 class Hit(NamedTuple):

@@ -103,15 +103,15 @@ def _cached(repo: Repo, sources: Mapping[str, bytes]) -> Policy:
     path = os.path.join(repo.common_dir, "kb", "policies", f"{digest.hexdigest()[:32]}.json")
     with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
         return _restore(json.load(file))
-    policy = _build(sources)
+    stored = json.dumps(_build(sources), default=str)
     with contextlib.suppress(OSError):  # a read-only git directory only makes us slower
         folder = repo.own_folder("policies")
         for old in sorted(os.scandir(folder), key=lambda e: -e.stat().st_mtime)[_CACHED_POLICIES:]:
             os.unlink(old.path)
         with open(f"{path}.{os.getpid()}", "w") as draft:
-            json.dump(policy, draft, default=str)
+            draft.write(stored)
         os.replace(draft.name, path)
-    return policy
+    return _restore(json.loads(stored))  # the same types as from the cache, so policies compare
 
 
 def _restore(stored: Sequence[Any]) -> Policy:
@@ -154,7 +154,9 @@ def _build(project: Mapping[str, bytes]) -> Policy:
                             path, 1, f"no lens '{rule.lens}'{did_you_mean(rule.lens, lenses)}"
                         )
                     found[rule.id] = rule
-                    if sources is project and CheckSpec("semgrep") not in lenses[rule.lens].checks:
+                    if sources is project and all(
+                        c.id != "semgrep" for c in lenses[rule.lens].checks
+                    ):
                         checks = [*lenses[rule.lens].checks, CheckSpec("semgrep")]
                         lenses[rule.lens] = lenses[rule.lens]._replace(checks=checks)
     for name in settings.lenses_disable:

@@ -45,9 +45,21 @@ class Rule(NamedTuple):
         wanted = extensions(tuple(self.languages))
         if wanted is not None and extension not in wanted:
             return False
+        return self.applies_to(path)
+
+    def applies_to(self, path: str) -> bool:
         if self.include and not globs.matching(self.include, path):
             return False
         return not globs.matching(self.exclude, path)
+
+
+@functools.cache
+def compiled(regex: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(regex.encode(), options)
 
 
 @functools.cache
@@ -106,8 +118,6 @@ def parse(data: bytes, source: str, lens: str) -> list[Rule]:
         raise root.error("a rule file holds a list under 'rules:'")
     (typed,) = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).values()
     known = [key.replace("-", "_") for key in (*MATCHING_KEYS, *_DESCRIBING_KEYS, *_IGNORED_KEYS)]
-    quiet = re2.Options()
-    quiet.log_errors = False
     rules = []
     for node, values in zip(listed.items(), typed, strict=True):
         keys = node.mapping(known)
@@ -123,7 +133,7 @@ def parse(data: bytes, source: str, lens: str) -> list[Rule]:
         severity = given.choice((*SEVERITIES, *_SEMGREP_SEVERITIES)) if given else "medium"
         for condition in metadata["requires"].items() if "requires" in metadata else ():
             try:
-                re2.compile(condition.text(), quiet)
+                compiled(condition.text())
             except re2.error:
                 raise condition.error("'requires' takes RE2 regular expressions") from None
         rules.append(

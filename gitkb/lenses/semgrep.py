@@ -71,15 +71,13 @@ class Workspace:
             file.write(text.encode(errors="replace"))
         return name
 
-    def scan(
-        self, rules: Sequence[Mapping[str, Any]], timeout: float, *, fast: bool = True
-    ) -> Scan:
+    def scan(self, rules: Sequence[Mapping[str, Any]], timeout: float) -> Scan:
         """The fast mode has no stability promise, so whatever it cannot do the plain one tries."""
         config = os.path.join(self._root, "rules.json")
         with open(config, "w") as file:
             json.dump({"rules": list(rules)}, file, default=str)
         complaint = ""
-        for program, name, mode in _programs(fast):
+        for program, name, mode in _programs():
             argv = [name, "scan", *mode, *_OPTIONS, "-c", config, "."]
             result = run(
                 argv, executable=program, cwd=self._files, env=self._environment(), timeout=timeout
@@ -114,7 +112,7 @@ class Workspace:
         }
 
 
-def _programs(fast: bool) -> list[tuple[str, str, list[str]]]:
+def _programs() -> list[tuple[str, str, list[str]]]:
     """The semgrep installed with us, not one on PATH: as executable, its name, and its mode."""
     spec = importlib.util.find_spec("semgrep")
     if spec is None or not spec.submodule_search_locations:
@@ -124,7 +122,7 @@ def _programs(fast: bool) -> list[tuple[str, str, list[str]]]:
         "semgrep"
     )
     # Under this name the engine is the whole command line, with no Python to start.
-    programs = [(core, "osemgrep", ["--experimental"])] if fast and os.path.exists(core) else []
+    programs = [(core, "osemgrep", ["--experimental"])] if os.path.exists(core) else []
     return programs + ([(script, "semgrep", [])] if script else [])
 
 
@@ -152,6 +150,14 @@ def _parsed(output: Mapping[str, Any]) -> Scan:
             else " ".join(str(error.get("message") or error.get("long_msg") or kind).split())
         )
         problems.append(
-            Problem(message[:300], file, error.get("rule_id"), kind in _PARSE_ERRORS, lines)
+            Problem(
+                message.partition(": Stdlib.")[0].replace("Rule parse error in rule rule: ", "")[
+                    :300
+                ],
+                file,
+                error.get("rule_id"),
+                kind in _PARSE_ERRORS,
+                lines,
+            )
         )
     return Scan(matches, problems)

@@ -135,4 +135,6 @@ class Index:
 
 
 def _connect(target: str, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri, check_same_thread=False)
+    return sqlite3.connect(
+        target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri, check_same_thread=False
+    )

@@ -61,6 +61,7 @@ class Field(NamedTuple):
     clean: Cleaner = as_line
     many: bool = False
     required: bool = False
+    structured: bool = False  # holds JSON that the caller has validated
 
 
 class Kind(NamedTuple):
@@ -86,7 +87,9 @@ class Kind(NamedTuple):
             if value is None:
                 continue
             field = self.field(name)
-            if field.many:
+            if field.structured:
+                result[name] = value or None
+            elif field.many:
                 items = (field.clean(store, item) for item in value if item.strip())
                 result[name] = list(dict.fromkeys(items)) or None
             else:

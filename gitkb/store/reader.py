@@ -30,6 +30,11 @@ class Reader:
         self.projects = projects
         self._index = Index(repo, self._read_tips)
         self._fresh = False
+        self._in_place_of_tracking: str | None = None
+
+    def read_with(self, commit: str) -> None:
+        """See a tip that was just fetched, without moving any ref."""
+        self._in_place_of_tracking, self._fresh = commit, False
 
     @property
     def upstream(self) -> upstream.Upstream | None:
@@ -38,6 +43,8 @@ class Reader:
     def _read_tips(self) -> Tips:
         tracking = self.upstream.tracking if self.upstream else ""
         refs = self.repo.refs(*filter(None, (REF, tracking)))
+        if self._in_place_of_tracking:
+            refs[tracking] = self._in_place_of_tracking
         if not refs:
             raise NoStore(
                 "this repository has no gitkb store yet; a plain clone does not bring one",

@@ -4,6 +4,7 @@ import json
 import marshal
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
 
 from gitkb.errors import BadInput
 from gitkb.store import terms
@@ -62,10 +63,11 @@ def load(data: bytes) -> Record:
 
 def _dump(record: Record) -> bytes:
     """marshal is several times faster than JSON, and the index never leaves this machine."""
+    values: Any = record[:]
     if record.conflicts:
         lost = {field: list(map(tuple, losers)) for field, losers in record.conflicts.items()}
-        return marshal.dumps((*record[:-1], lost), 4)
-    return marshal.dumps(record[:], 4)
+        values = (*values[:-1], lost)
+    return marshal.dumps(values, 4)
 
 
 def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | None:
@@ -85,12 +87,16 @@ def words_are_behind(database: sqlite3.Connection) -> bool:
 
 def index_words(database: sqlite3.Connection) -> None:
     """Left until someone searches, so that neither writes nor other reads pay for it."""
-    newer = database.execute("SELECT row, data FROM records WHERE row > ?", (words_up_to(database),))
+    newer = database.execute(
+        "SELECT row, data FROM records WHERE row > ?", (words_up_to(database),)
+    )
     while batch := newer.fetchmany(5000):
         found = ((row, terms.searchable(load(data))) for row, data in batch)
         values = [value for row, words in found if words for value in (row, *words)]
         _insert(database, "words (rowid, title, body, labels)", "?, ?, ?, ?", values)
-    database.execute("UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))")
+    database.execute(
+        "UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))"
+    )
 
 
 def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:

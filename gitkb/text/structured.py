@@ -15,6 +15,7 @@ class BadFile(Failed):
 
     def __init__(self, source: str, line: int, cause: str) -> None:
         super().__init__(f"{source}:{line}: {cause}", f"edit {source} and run the command again")
+        self.source = source
 
 
 class Node(NamedTuple):

@@ -104,7 +104,7 @@ def test_tracked_hooks_get_a_few_lines_that_a_colleague_inherits(world):
 @pytest.mark.parametrize("ours_first", [True, False])
 def test_the_pre_commit_framework_and_gitkb_share_the_hook(world, ours_first):
     a = world.clone("a")
-    hook = f"{{id: mark, name: mark, entry: touch {world.root}/ran, language: system, pass_filenames: false}}"
+    hook = f"{{id: mark, name: mark, entry: touch {world.root}/ran, language: system}}"
     a.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
     steps = [["gitkb", "init"], ["pre-commit", "install"]]
     for step in [*(steps if ours_first else steps[::-1]), ["gitkb", "init"]]:

@@ -17,7 +17,9 @@ def _sync(store):
 
 def _contents(store):
     store.refresh()
-    words = store.word_rows("SELECT id FROM records WHERE row IN (SELECT rowid FROM words('title*'))")
+    words = store.word_rows(
+        "SELECT id FROM records WHERE row IN (SELECT rowid FROM words('title*'))"
+    )
     return {
         "records": [
             record._replace(heads=list(record.heads)) for record in store.select(deleted=None)

@@ -52,7 +52,7 @@ def test_objects_and_the_ref_are_synced_before_a_write_is_acknowledged(repo, wor
 @pytest.mark.parametrize("written", ["$new", ""])
 def test_the_lock_of_our_own_killed_update_is_removed(repo, world, written):
     die = f"""case "$*" in *update-ref*)
-        for word; do case $word in [0-9a-f]???????????????????????????????????????) new=${{new:-$word}};; esac; done
+        new=$(echo "$*" | sed 's|.*{REF} ||; s| .*||')
         printf %s "{written}" > "$GIT_DIR/{REF}.lock"; kill -9 $$;; esac"""
     repo.run("gitkb", "add", "fact", "net", "lost", env=wrap_git(world, die), code=3)
     assert (repo.path / f".git/{REF}.lock").exists()
@@ -94,7 +94,7 @@ def test_killing_a_writers_process_group_does_not_interrupt_the_ref_update(repo,
 @pytest.mark.parametrize("moment", ["cat-file*batch-check", "update-ref"])
 def test_a_prune_in_the_middle_of_a_write_loses_nothing(repo, world, moment):
     once = world.root / "pruned"
-    prune = f'case "$*" in *{moment}*) [ -e {once} ] || {{ touch {once}; "$real" gc -q --prune=now; }};; esac'
+    prune = f'case "$*" in *{moment}*) mkdir {once} 2>&- && "$real" gc -q --prune=now;; esac'
     repo.run("gitkb", "add", "fact", "net", "kept", env=wrap_git(world, prune))
     assert once.exists() and repo.texts() == ["kept"]
     repo.git("fsck", "--strict")

@@ -1,5 +1,6 @@
 """Entries and areas."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -10,13 +11,32 @@ from gitkb.cli.call import Call, Group, command, limit_option, options
 from gitkb.cli.output import Span, table
 from gitkb.cli.render import records as render
 from gitkb.knowledge import areas, entries
-from gitkb.store.kinds import one_of
+from gitkb.store.kinds import as_glob, one_of
 from gitkb.text import counted
 
 
+def take_rule(
+    call: Call, values: dict[str, Any], files: Sequence[str] = ()
+) -> list[tuple[str, int]] | None:
+    """Turn the rule flags in `values` into fields, and return the places that match already."""
+    pattern, regex, path, language = (
+        values.pop(name, None) for name in ("forbid", "forbid_regex", "rule", "lang")
+    )
+    if (pattern, regex, path, language) == (None, None, None, None):
+        return None
+    from gitkb.app.checking import existing_matches
+    from gitkb.lenses import enforcement
+
+    rule_file = None if path is None else (path, text_input.read_file(path))
+    values["rule"] = rule = enforcement.described(pattern, regex, rule_file, language) or {}
+    wanted = values.get("files") or files or enforcement.default_files(rule)
+    values["files"] = [as_glob(call.kb.home, glob) for glob in wanted]
+    return existing_matches(call.kb, rule, values["files"])
+
+
 def _add(call: Call, kind: str, values: dict[str, Any]) -> None:
-    store = call.kb.home
-    view = call.done("Added", store, entries.add(store, kind, values))
+    store, matches = call.kb.home, take_rule(call, values)
+    view = call.done("Added", store, entries.add(store, kind, values), matches=matches)
     if view["status"] == "proposed":
         call.out.hint(f"it takes effect when a person runs 'git kb accept {render.short(view)}'")
 
@@ -38,11 +58,12 @@ def add(call: Call, /, kind: str, text: str | None, file: str | None, **values: 
 
 @command()
 @click.argument("title")
-@options(text_input.message_options, fields.area, fields.entry)
+@options(text_input.message_options, fields.area, fields.entry, fields.decision)
 def decide(call: Call, /, message: str | None, file: str | None, **values: Any) -> None:
     """Record a decision, and the files that it covers.
 
-    A person's decision is accepted at once; an agent's is proposed.
+    A person's decision is accepted at once; an agent's is proposed. With a rule, hooks and the
+    gate block new code that breaks it.
     """
     _add(call, "decision", {**values, "text": text_input.given(message, file)})
 

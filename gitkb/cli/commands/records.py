@@ -37,10 +37,15 @@ def edit_record(call: Call, name: str, kinds: Sequence[str] | None, values: dict
     text = text_input.given(values.pop("message"), values.pop("file"))
     if call.workspace and record.kind == "card":
         values["workspace"] = call.workspace
+    matches = None
+    if any(values.get(flag) is not None for flag in ("forbid", "forbid_regex", "rule", "lang")):
+        from gitkb.cli.commands.knowledge import take_rule
+
+        matches = take_rule(call, values, record.items("files"))
     if text is None and not unset and all(value is None for value in values.values()):
         text = text_input.edited(call, record.text(kind_of(record).field(body).name))
     edited = editing.edit(store, record, values if text is None else {**values, body: text}, unset)
-    call.done("Unchanged" if edited == record else "Updated", store, edited)
+    call.done("Unchanged" if edited == record else "Updated", store, edited, matches=matches)
 
 
 @command()
@@ -57,7 +62,9 @@ def show(call: Call, name: str, at: str | None) -> None:
 @command()
 @click.argument("record", metavar="ID")
 @options(edit_options, fields.title, fields.name, fields.status, fields.area, fields.entry)
-@options(fields.card, fields.workspace, fields.state, fields.area_details)
+@options(
+    fields.card, fields.workspace, fields.state, fields.area_details, fields.decision, fields.until
+)
 def edit(call: Call, /, record: str, **values: Any) -> None:
     """Change a record's fields; with no flags, its text in your editor.
 

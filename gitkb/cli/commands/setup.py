@@ -52,7 +52,7 @@ def _sharing(call: Call, setup: "Setup") -> Iterator[Line]:
     else:
         how = "git kb sync --personal" if store.label == "personal" else "git push"
         yield f"Records go to {link.ref} on {where} with '{how}'."
-        yield "Anyone who can read that repository can read them; 'git kb init --local' keeps them here."
+        yield "Whoever can read it can read them; 'git kb init --local' keeps them here."
 
 
 @command()
@@ -139,7 +139,7 @@ def _receive_proposals(call: Call, source: str, branch: str | None) -> None:
 def sync(call: Call, source: str | None, target: str | None, branch: str | None) -> None:
     """Fetch and publish records now."""
     from gitkb.app import publishing
-    from gitkb.cards.leases import Leases, holder_name
+    from gitkb.cards.leases import holder_name, lost
     from gitkb.store.sync import Exchange, Synced
 
     store = call.kb.home
@@ -176,9 +176,7 @@ def sync(call: Call, source: str | None, target: str | None, branch: str | None)
         )
     if damaged := len(store.damaged()):
         call.out.warn(f"{counted(damaged, 'damaged event')} set aside; see 'git kb status'")
-    for mine, holder in (
-        Leases(store, call.kb.code, call.kb.config).lost() if call.kb.code_if_any else ()
-    ):
+    for mine, holder in lost(store, call.kb.code) if call.kb.code_if_any else ():
         call.out.warn(
             f"you lost the lease on card {mine.text('card')[:8]} to {holder_name(holder)}; your"
             f" work is safe on '{mine.text('branch')}', and 'git kb lease release' ends this notice"

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gitkb.cli.output import Line, Span, table
+from gitkb.cli.output import Line, Span, block, table
+from gitkb.lenses.engine import fired
 from gitkb.lenses.findings import Finding, FiredLens, Report, Skip
+from gitkb.lenses.router import Routing
 from gitkb.text import counted, first_line, times
 
 _COLORS = {"critical": "red", "high": "red", "medium": "yellow", "low": "dim"}
@@ -113,3 +115,20 @@ def brief(report: Report) -> Iterator[Line]:
     if report.failures:
         yield Span("warning: gitkb COULD NOT CHECK all of this change:", "yellow")
         yield from skips(report.failures[:_IN_A_HOOK])
+
+
+def routing(found: Routing) -> Iterator[Line]:
+    fired_lenses = lenses([fired(each) for each in found.routed])
+    yield from _section("Lenses", fired_lenses or ["  none: nothing here calls for one"])
+    yield Span("Not checked", "bold")
+    yield from (f"  {name}: {why}" for name, why in found.excluded.items())
+    if found.unmatched:
+        yield f"  nothing calls for: {', '.join(found.unmatched)}"
+
+
+def priming(found: Routing, covering: Sequence[Mapping[str, Any]]) -> Iterator[Line]:
+    yield from _section("Decisions covering these files", decisions(covering))
+    for each in found.routed:
+        yield [Span(each.lens.name, "bold"), Span(f" ({'; '.join(each.reasons)})", "dim")]
+        yield from block(each.lens.guidance, "  ")
+        yield ""

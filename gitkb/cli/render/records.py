@@ -6,7 +6,7 @@ from typing import Any
 
 from gitkb.cli.output import Line, Span, block, labelled, table
 from gitkb.store.records import EXISTENCE, SHORT_ID
-from gitkb.text import first_line, times
+from gitkb.text import counted, first_line, times
 
 View = dict[str, Any]
 _BY_SLUG = ("workspace", "area")
@@ -23,7 +23,11 @@ def short(view: View, key: str = "id") -> str:
 
 
 def title(view: View, width: int = 90) -> str:
-    texts = (view.get(field) for field in ("title", "name", "path", "text"))
+    texts = (
+        view.get(field)
+        for field in ("title", "name", "text", "reason", "path")
+        if view["kind"] != "document" or field == "path"
+    )
     return next((first_line(text, width) for text in texts if text and isinstance(text, str)), "")
 
 
@@ -49,6 +53,13 @@ def heading(view: View) -> list[str | Span]:
 
 def outcome(verb: str, view: View) -> Line:
     return [f"{verb} ", *heading({**view, "deleted": False})]
+
+
+def existing(matches: Sequence[tuple[str, int]]) -> Iterator[Line]:
+    """The places that break a new rule already."""
+    verb = "matches" if len(matches) == 1 else "match"
+    yield f"  {counted(len(matches), 'existing place')} {verb}; only new ones are blocked"
+    yield from (f"    {path}:{line}" for path, line in matches[:5])
 
 
 def shown_value(value: Any, width: int | None = None) -> str:

@@ -6,26 +6,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gitkb.errors import BadInput
 from gitkb.lenses import files
 from gitkb.lenses.change import Source
 from gitkb.lenses.checks import Job
 from gitkb.lenses.findings import Hit, Skip
-from gitkb.lenses.rules import Rule
+from gitkb.lenses.rules import Rule, compiled, extensions
 
 if TYPE_CHECKING:
     from gitkb.lenses.semgrep import Match, Problem, Workspace
 
 _INTERPRETERS = {"python": "py", "node": "js", "ruby": "rb", "bash": "sh"}
 _MINIFIED_LINE = 500
-
-
-@functools.cache
-def compiled(regex: str) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    return re2.compile(regex.encode(), options)
 
 
 def _extension(path: str, text: str) -> str:
@@ -112,10 +104,26 @@ def as_semgrep(rule: Rule, name: str) -> dict[str, Any]:
     return {**rule.matching, **described, "languages": list(rule.languages)}
 
 
+def require_valid(rule: Rule) -> None:
+    """semgrep reads a pattern only when it has a file to try it on."""
+    if "regex" in rule.matching:
+        return
+    from gitkb.lenses.semgrep import Workspace
+
+    with contextlib.closing(Workspace()) as workspace:
+        workspace.add("\n", min(extensions(tuple(rule.languages)) or ["txt"]))
+        for problem in workspace.scan([as_semgrep(rule, "rule")], timeout=60).problems:
+            if not problem.file:
+                raise BadInput(
+                    f"the rule is not valid: {problem.message}",
+                    "write it as code in that language, with ... for any arguments",
+                )
+
+
 def _scan(
     job: Job, workspace: "Workspace", candidates: dict[str, _Candidate]
 ) -> Iterator[Hit | Skip]:
-    needed = {rule.id: rule for each in candidates.values() for rule in each.rules}
+    needed = {id(rule): rule for each in candidates.values() for rule in each.rules}
     rules = {f"rule{number}": rule for number, rule in enumerate(needed.values())}
     timeout = job.timeout + len(candidates)
     scan = workspace.scan([as_semgrep(rule, name) for name, rule in rules.items()], timeout)
@@ -133,9 +141,9 @@ def _scan(
             yield Skip(f"semgrep: {message}", failed=True)
 
     def hits(name: str, wanted: Sequence[Rule], text: str) -> list[Hit]:
-        lines, ids = text.split("\n"), {rule.id for rule in wanted}
+        lines, ids = text.split("\n"), set(map(id, wanted))
         found = matches.get(name, {}).values()
-        return [_hit(rules[m.rule], m.line, lines) for m in found if rules[m.rule].id in ids]
+        return [_hit(rules[m.rule], m.line, lines) for m in found if id(rules[m.rule]) in ids]
 
     interesting = {
         p for p, each in candidates.items() if each.name in matches or each.name in problems

@@ -1,0 +1,185 @@
+"""Decisions that enforce themselves: a rule kept in the record, and run on every change."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from gitkb.errors import BadInput
+from gitkb.knowledge import entries
+from gitkb.lenses import files, rules
+from gitkb.lenses.rules import ANY_LANGUAGE, MATCHING_KEYS, Rule
+from gitkb.store import Record, Store
+from gitkb.store.fold import advance
+from gitkb.text import did_you_mean, first_line, globs, times
+
+_RECENT_DAYS = 30
+_RUNS_CODE = ("pattern-where-python", "r2c-internal")
+
+
+def as_pinned(store: Store, decision: Record) -> dict[str, Any]:
+    """All that enforcing a decision takes, as `.gitkb/pinned-rules.json` holds it."""
+    return {
+        "id": decision.id,
+        "alias": store.alias(decision),
+        "title": decision.title,
+        "reason": first_line(entries.reason(decision), 300),
+        "files": decision.items("files"),
+        "rule": decision.fields.get("rule"),
+    }
+
+
+def as_rule(pinned: Mapping[str, Any]) -> Rule:
+    """Text from the store is data: only the keys that match are passed on, never a fix."""
+    stored = pinned["rule"] if isinstance(pinned["rule"], dict) else {}
+    matching = {key: stored[key] for key in (*MATCHING_KEYS, "regex") if key in stored}
+    languages = stored.get("languages") or ["generic"]
+    name = str(pinned.get("alias") or str(pinned["id"])[:8])
+    if (
+        not matching
+        or any(word in json.dumps(matching) for word in _RUNS_CODE)
+        or not isinstance(matching.get("regex", ""), str)
+        or not (isinstance(languages, list) and all(isinstance(each, str) for each in languages))
+    ):
+        raise BadInput(
+            f"the rule of {name} cannot be used", f"run 'git kb edit {name} --unset rule'"
+        )
+    reason = f": {pinned['reason']}" if pinned.get("reason") else ""
+    requires = rules.required_names(matching)
+    if "regex" in matching:
+        matching = {"regex": f"(?m){matching['regex']}"}
+        requires = [_valid_regex(matching["regex"], name)]
+    return Rule(
+        name,
+        "",
+        "high",
+        f'goes against {name}, "{pinned["title"]}"{reason}',
+        languages,
+        matching,
+        requires,
+        globs.compile_globs(map(str, pinned.get("files") or ())),
+        decision=str(pinned["id"]),
+    )
+
+
+def _valid_regex(regex: str, name: str) -> str:
+    import re2
+
+    try:
+        matches_nothing = rules.compiled(regex).search(b"")
+    except re2.error as error:
+        cause = (
+            error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        )
+        raise BadInput(
+            f"the regular expression of {name} is not valid: {cause}",
+            "it follows RE2, which has no look-around or back-references",
+        ) from None
+    if matches_nothing:
+        raise BadInput(
+            f"the regular expression of {name} matches any file", "make it need some text"
+        )
+    return regex
+
+
+def _language(given: str) -> str:
+    name = files.LANGUAGE_ALIASES.get(given.strip().lower(), given.strip().lower())
+    if name not in files.LANGUAGES and name not in ANY_LANGUAGE:
+        raise BadInput(
+            f"'{given}' is not a language that rules can use{did_you_mean(name, files.LANGUAGES)}",
+            f"use one of: {', '.join(files.LANGUAGES)}, generic",
+        )
+    return name
+
+
+def described(
+    pattern: str | None, regex: str | None, rule_file: tuple[str, str] | None, language: str | None
+) -> dict[str, Any] | None:
+    """The stored form of what the flags ask for. `rule_file` is a name and its text."""
+    if sum(each is not None for each in (pattern, regex, rule_file)) > 1:
+        raise BadInput("a decision has one rule", "give one of --forbid, --forbid-regex and --rule")
+    languages = {"languages": [_language(language)]} if language else {}
+    if regex is not None:
+        return {"regex": regex, **languages}
+    if pattern is None and rule_file is None:
+        if language:
+            raise BadInput("--lang goes with a rule", "add --forbid PATTERN")
+        return None
+    rule = ({"pattern": pattern} if rule_file is None else _from_file(*rule_file)) | languages
+    if not rule.get("languages"):
+        raise BadInput("a pattern needs its language", "add, for example, --lang python")
+    return rule
+
+
+def _from_file(source: str, text: str) -> dict[str, Any]:
+    import yaml
+
+    from gitkb.text.structured import BadFile, load_yaml
+
+    try:
+        node, values = load_yaml(text, source), yaml.safe_load(text)
+        if "rules" in node.mapping():
+            listed = node.mapping()["rules"]
+            if not isinstance(listed.value, list) or len(listed.value) != 1:
+                raise listed.error("a decision takes exactly one rule")
+            node, values = listed.value[0], values["rules"][0]
+        allowed = (*MATCHING_KEYS, "languages", "id", "message", "severity", "metadata")
+        for key, value in node.mapping().items():
+            if key not in allowed:
+                advice = did_you_mean(key, allowed)
+                raise value.error(f"'{key}' is not a key that matches code{advice}")
+        languages = node.mapping()["languages"].texts() if "languages" in node.mapping() else []
+    except BadFile as error:
+        raise BadInput(error.message, error.hint) from None
+    rule = {key: values[key] for key in MATCHING_KEYS if key in (values or ())}
+    plain: dict[str, Any] = json.loads(json.dumps(rule, default=str))
+    return plain | {"languages": [_language(name) for name in languages]}
+
+
+def default_files(rule: Mapping[str, Any]) -> list[str]:
+    """A rule with no --files covers every file of its language."""
+    extensions = rules.extensions(tuple(rule.get("languages") or ["generic"]))
+    return [f"*.{extension}" for extension in sorted(extensions)] if extensions else ["**"]
+
+
+def is_enforced(decision: Record) -> bool:
+    return bool(decision.fields.get("rule")) and entries.is_in_force(decision)
+
+
+def lifted(store: Store) -> Iterator[dict[str, Any]]:
+    """Rules that lately stopped applying, or changed, and who did it."""
+    since = times.stamp(store.now() - _RECENT_DAYS * 86400)
+    changed = [d for d in store.select("decision", deleted=None) if (d.updated or "") >= since]
+    histories = store.histories([decision.id for decision in changed])
+    for decision in changed:
+        state: Record | None = None
+        report = None
+        for event in histories[decision.id]:
+            before, state = state, advance(state, event)
+            if before and is_enforced(before) and (how := _how_lifted(before, state)):
+                report = {"how": how, "author": event.author, "time": event.time}
+            elif before and not is_enforced(before) and is_enforced(state):
+                report = None
+        if report and (report["time"] or "") >= since:
+            yield {
+                "id": decision.id,
+                "alias": store.alias(decision),
+                "title": decision.title,
+            } | report
+
+
+def _how_lifted(before: Record, after: Record) -> str | None:
+    if after.deleted:
+        return "deleted"
+    if not after.fields.get("rule"):
+        return "rule removed"
+    if not is_enforced(after):
+        return "archived" if entries.status(after) == "accepted" else entries.status(after)
+    if after.fields["rule"] != before.fields["rule"]:
+        return "rule changed"
+    return "files changed" if _narrowed(before.items("files"), after.items("files")) else None
+
+
+def _narrowed(before: Sequence[str], after: Sequence[str]) -> bool:
+    return any(g not in after for g in before) or any(
+        g[:1] == "!" and g not in before for g in after
+    )

@@ -1,0 +1,160 @@
+"""Waivers: a person's word that a finding may stand, in a comment or in the store."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from gitkb import secrets
+from gitkb.actor import Actor
+from gitkb.errors import BadInput, NotFound
+from gitkb.git import Repo, diffs
+from gitkb.git.objects import object_sizes
+from gitkb.lenses.change import Diff, Source
+from gitkb.lenses.findings import Finding, Report, Skip, Waiver, fingerprint
+from gitkb.lenses.kinds import WAIVER
+from gitkb.local import LocalState
+from gitkb.store import Record, Store, random_id
+from gitkb.text import times
+
+MARK = "kb-waive"
+_INLINE = rf"(?i){MARK}:?\s+([\w./,-]+)(?:\s*(?:--|:|-))?\s+(\w.*?)\s*(?:\*/\}}?|-->|#\}}|%>)?\s*$"
+_SEEN = "recent-findings"
+_REMEMBERED = 500
+
+
+class Terms(NamedTuple):
+    """Whose waivers count."""
+
+    actor: Actor
+    stores: Sequence[Store]
+    refuse_new: bool = False
+
+
+def remember(repo: Repo, findings: Sequence[Finding]) -> None:
+    """So that `waive` can take a short fingerprint, and tie the waiver to its file."""
+    local = LocalState.of_worktree(repo)
+    known = local.get(_SEEN) or {}
+    latest = {f.fingerprint: [f.rule, f.path] for f in findings[:_REMEMBERED]}
+    if not latest.items() <= known.items():
+        kept = [item for item in known.items() if item[0] not in latest]
+        local.set(_SEEN, dict([*kept, *latest.items()][-_REMEMBERED:]))
+
+
+def waive(store: Store, repo: Repo, given: str, values: Mapping[str, str | None]) -> Record:
+    start = given.strip().strip("[]").lower()
+    seen = (LocalState.of_worktree(repo).get(_SEEN) or {}).items()
+    found = {name: place for name, place in seen if len(start) >= 4 and name.startswith(start)}
+    if len(found) > 1:
+        raise BadInput(f"'{given}' could mean more than one finding", "give all of it")
+    if not found and not re.fullmatch(r"[0-9a-f]{16}", start):
+        raise NotFound(
+            f"'{given}' is not the fingerprint of a finding",
+            "copy the 16 characters in brackets from 'git kb check' or the gate",
+        )
+    name, (rule, path) = next(iter(found.items()), (start, (None, None)))
+    change = WAIVER.creation(store, random_id(), values)
+    if change.set.get("until", "9") <= times.stamp(store.now()):
+        raise BadInput("--until is in the past", "give a later date, or leave it out")
+    finding = {"fingerprint": name, **({"rule": rule, "path": path} if path else {})}
+    return store.put(change._replace(set={**change.set, **finding}))
+
+
+def _qualified(finding: Finding) -> str:
+    return fingerprint(f"{finding.fingerprint}\0{finding.path}")
+
+
+def apply(report: Report, diffs_read: Sequence[Diff], head: str | None, terms: Terms) -> Report:
+    """Move waived findings aside, and make the fingerprints of the rest unique."""
+    if not report.findings:
+        return report
+    repo = diffs_read[0].repo
+    stored = _stored(repo, head, terms)
+    inline = _inline(report.findings, diffs_read, head, terms)
+    findings, waived, refused = [], [], []
+    shown: dict[str, str] = {}
+    for finding in report.findings:
+        waiver, is_new = inline.get(finding) or (stored(finding), True)
+        if shown.get(finding.fingerprint) == finding.path:
+            continue  # the same secret, added again by a later commit
+        if shown.setdefault(finding.fingerprint, finding.path) != finding.path:
+            finding = finding._replace(fingerprint=_qualified(finding))
+        if waiver and is_new and terms.refuse_new:
+            refused.append(
+                Skip("the base's policy refuses new waivers", finding.path, check="waiver")
+            )
+        elif waiver and is_new and waiver.source == "inline" and terms.actor.is_agent and not head:
+            note = f"{finding.message} (only a person may add a waiver)"
+            finding = finding._replace(message=note)
+        elif waiver:
+            waived.append((finding, waiver))
+            continue
+        findings.append(finding)
+    return report._replace(findings=findings, waived=waived, skipped=[*report.skipped, *refused])
+
+
+def _stored(repo: Repo, head: str | None, terms: Terms) -> Callable[[Finding], Waiver | None]:
+    by_fingerprint: dict[str, list[Record]] = {}
+    for store in terms.stores:
+        now = times.stamp(store.now())
+        for record in store.select("waiver"):
+            if record.session is None and now < (record.text("until") or "9"):
+                by_fingerprint.setdefault(record.text("fingerprint"), []).append(record)
+
+    def has_moved(path: str) -> bool:
+        return "\n" not in path and object_sizes(repo, [f"{head or ''}:{path}"]) == [None]
+
+    def find(finding: Finding) -> Waiver | None:
+        for name in (finding.fingerprint, _qualified(finding)):
+            for record in by_fingerprint.get(name, ()):
+                # The same line in another file is another finding, unless this one moved there.
+                if record.text("path") in ("", finding.path) or has_moved(record.text("path")):
+                    until = record.text("until") or None
+                    return Waiver("store", record.text("reason"), record.author, until, record.id)
+        return None
+
+    return find
+
+
+def _inline(
+    findings: Sequence[Finding], diffs_read: Sequence[Diff], head: str | None, terms: Terms
+) -> dict[Finding, tuple[Waiver, bool]]:
+    places: dict[tuple[str, str | None], list[Finding]] = {}
+    for finding in findings:
+        places.setdefault((finding.path, finding.commit), []).append(finding)
+    paths, found = {path for path, _ in places}, {}
+    for diff in dict.fromkeys(diffs_read):
+        for source in diff.sources(paths.__contains__):
+            for finding in (
+                places.get((source.path, source.commit), ()) if MARK in source.text else ()
+            ):
+                if comment := _comment(source, finding):
+                    line, reason = comment
+                    author = _author(diff.repo, source, line, head, terms.actor)
+                    waiver = Waiver("inline", secrets.mask(reason)[:200], author)
+                    found[finding] = (waiver, line in source.added_lines)
+    return found
+
+
+def _comment(source: Source, finding: Finding) -> tuple[int, str] | None:
+    """A waiver at the end of the finding's line, or alone on the line above."""
+    names = {finding.rule.lower(), f"{finding.lens}/{finding.rule}".lower(), finding.check}
+    for line in (finding.line, finding.line - 1):
+        text = source.lines[line - 1] if 0 < line <= len(source.lines) else ""
+        found = re.search(_INLINE, text[text.find(MARK) :][:1000]) if MARK in text else None
+        is_alone = not re.search(r"\w", text.partition(MARK)[0])
+        if (
+            found
+            and (line == finding.line or is_alone)
+            and names & set(found[1].lower().split(","))
+        ):
+            return line, found[2]
+    return None
+
+
+def _author(repo: Repo, source: Source, line: int, head: str | None, actor: Actor) -> str | None:
+    if revision := source.commit or head:
+        return diffs.line_author(repo, revision, source.path, line)
+    for path, text in source.earlier if line not in source.added_lines else ():
+        if source.lines[line - 1] in (before := text.split("\n")):
+            return diffs.line_author(repo, "HEAD", path, before.index(source.lines[line - 1]) + 1)
+    return str(actor.identity)

@@ -1,0 +1,124 @@
+"""Decisions that enforce themselves, and waivers."""
+
+import pytest
+
+from tests.world import aws_key, foreign_event
+
+CALL = "import requests\n\nrequests.get(url, timeout=1)\n"
+FORBID = ["--files", "src/**", "--forbid", "requests.get(...)", "--lang", "python"]
+
+
+def test_a_teammates_hook_blocks_new_violations_citing_the_reason(a, b):
+    a.commit({"src/old.py": CALL, "tools/free.py": CALL})
+    made = a.kb("decide", "Use the shared HTTP client", "-m", "It retries.", *FORBID).out
+    assert "1 existing place matches" in made and "src/old.py:3" in made
+    a.git("push", "--no-verify")
+    a.kb("sync")
+    b.git("pull")
+    b.commit({"src/old.py": CALL + "x = 1\n", "tools/more.py": CALL}, verify=True)
+    b.stage({"src/new.py": "from requests import get\n\nget(url, timeout=1)\n"})
+    said = b.run("git", "commit", "-m", "x", code=1).err
+    assert "src/new.py:3" in said and 'ADR-1, "Use the shared HTTP client": It retries.' in said
+
+
+def test_only_accepted_decisions_are_enforced_and_superseding_lifts(repo, found):
+    repo.stage({"src/new.py": CALL})
+    repo.as_agent("decide", "Shared client", *FORBID)
+    assert found() == []
+    repo.kb("accept", "ADR-1")
+    assert found() == [("ADR-1", "src/new.py", 3)]
+    repo.as_agent("decide", "Any client", "--supersedes", "ADR-1")
+    repo.as_agent("edit", "ADR-1", "--unset", "rule", code=1)
+    assert found() == [("ADR-1", "src/new.py", 3)]
+    repo.kb("accept", "ADR-2")
+    assert found() == []
+    repo.kb("undo")
+    assert found() == [("ADR-1", "src/new.py", 3)]
+
+
+def test_a_regex_or_a_rule_file_can_be_the_rule(repo, found):
+    rule = "rules:\n- id: x\n  languages: [js]\n  patterns:\n"
+    rule += "  - pattern: log($X)\n  - pattern-not: log('ok')\n"
+    repo.write({"rule.yml": rule})
+    repo.kb("decide", "No plain http", "--forbid-regex", r"^url: http://")
+    repo.kb("decide", "Log only ok", "--rule", "rule.yml")
+    repo.stage({"conf.txt": "# url: http://a\nurl: http://b\n", "a.ts": "log('ok')\nlog('no')\n"})
+    assert found() == [("ADR-2", "a.ts", 2), ("ADR-1", "conf.txt", 2)]
+    assert repo.json("edit", "ADR-1", "--forbid-regex", "http://")["existing_matches"] == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--forbid", "foo((("], "needs its language"),
+        (["--forbid", "foo(((", "--lang", "python"], "Invalid pattern for Python"),
+        (["--forbid", "foo()", "--lang", "pyton"], "did you mean 'python'"),
+        (["--forbid-regex", "(?=a)"], "RE2"),
+        (["--forbid-regex", "a*"], "matches any file"),
+        (["--forbid", "a", "--forbid-regex", "a"], "one rule"),
+        (["--rule", "rule.yml"], "rule.yml:3: 'fix' is not a key that matches"),
+    ],
+)
+def test_a_rule_is_validated_before_anything_is_stored(repo, flags, said):
+    repo.write({"rule.yml": "languages: [python]\npattern: a()\nfix: b()\n"})
+    assert said in repo.kb("decide", "Title", *flags, code=2).err and repo.json("list") == []
+
+
+@pytest.mark.parametrize(
+    "rule", ["junk", {"pattern": "foo(((", "languages": ["python"]}, {"regex": "("}]
+)
+def test_a_peers_broken_rule_is_reported_and_hides_nothing(repo, rule):
+    repo.tamper(foreign_event("decision", set={"title": "T", "files": ["**"], "rule": rule}))
+    repo.stage({"a.py": "foo(1)\nbreakpoint()\n"})
+    report = repo.json("check", code=3)
+    assert [finding["rule"] for finding in report["findings"]] == ["py-debugger-left"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_waived"),
+    [
+        ('K = "{}"  # kb-waive: aws-access-key revoked in March', True),
+        ('/* kb-waive: security/aws-access-key -- revoked in March */\nK = "{}"', True),
+        ('K = "{}"  # kb-waive: aws-access-key', False),
+        ('K = "{}"  # kb-waive: other-rule revoked in March', False),
+        ('a = 1  # kb-waive: aws-access-key revoked in March\nK = "{}"', False),
+    ],
+)
+def test_an_inline_waiver_needs_its_rule_and_a_reason(repo, text, is_waived):
+    repo.stage({"a.txt": text.format(aws_key())})
+    report = repo.json("check", code=int(not is_waived))
+    listed = [(waiver["reason"], waiver["author"]) for waiver in report["waivers"]]
+    assert listed == [("revoked in March", "Clone SOLO <solo@example.com>")] * is_waived
+
+
+def test_an_agent_cannot_waive(repo):
+    repo.stage({"a.txt": f"{aws_key()} # kb-waive: secrets trust me"})
+    (finding,) = repo.as_agent("check", "--json", code=1).json["findings"]
+    assert "only a person" in finding["message"]
+    repo.as_agent("waive", finding["fingerprint"], "--reason", "trust me", code=1)
+
+
+def test_a_stored_waiver_is_published_follows_its_file_and_covers_no_other(world, a, found):
+    a.stage({"one.txt": aws_key(), "two.txt": aws_key()})
+    one, two = a.json("check", code=1)["findings"]
+    assert one["fingerprint"] != two["fingerprint"]
+    waiver = a.json("waive", one["fingerprint"][:6], "--reason", "a revoked key")
+    assert world.remote.json("show", waiver["id"])["reason"] == "a revoked key"
+    assert found(clone=a) == [("aws-access-key", "two.txt", 1)]
+    a.git("rm", "-qf", "two.txt")
+    a.git("mv", "one.txt", "moved.txt")
+    assert "a revoked key (store, by Clone A" in a.run("git", "commit", "-m", "x").err
+    a.git("push")
+    a.kb("rm", waiver["id"])
+    assert found("--all", clone=a) == [("aws-access-key", "moved.txt", 1)]
+
+
+def test_a_waiver_expires(repo, found):
+    repo.stage({"one.txt": aws_key()})
+    (finding,) = repo.json("check", code=1)["findings"]
+    repo.kb("waive", finding["fingerprint"], "--reason", "r", "--until", "2001-01-01", code=2)
+    repo.kb("waive", "nonsense", "--reason", "r", code=1)
+    waiver = repo.json("waive", finding["fingerprint"], "--reason", "r", "--until", "2999-01-01")
+    assert found() == []
+    repo.kb("edit", waiver["id"], "--until", "yesterday")
+    assert len(found()) == 1

@@ -1,0 +1,125 @@
+"""A project's own lenses, rules and configuration."""
+
+import pytest
+
+from tests.world import aws_key, command_lens
+
+LENS = """---
+id: payments
+name: Payments
+applies_when:
+  globs: ['billing/**']
+---
+Use integers.
+"""
+RULES = """rules:
+  - id: no-float
+    message: Money is an integer.
+    languages: [python]
+    severity: ERROR
+    pattern: float(...)
+"""
+
+
+def test_a_project_adds_a_lens_with_rules_of_its_own(repo, found):
+    repo.commit(
+        {".gitkb/lenses/payments.md": LENS, ".gitkb/lenses/rules/payments/money.yml": RULES}
+    )
+    repo.stage({"other.py": "float(1)\n"})
+    assert found() == []
+    repo.stage({"billing/pay.py": "x = float(1)\n"})
+    assert ("no-float", "billing/pay.py", 1) in found()
+    assert "Use integers." in repo.kb("lens", "prime").out
+    assert repo.json("lens", "show", "payments")["rules"] == ["no-float"]
+
+
+def test_an_override_changes_only_what_it_mentions(repo):
+    repo.write({".gitkb/lenses/security.md": "---\nseverity: medium\n---\n"})
+    repo.stage({"app.py": aws_key()})
+    (finding,) = repo.json("check")["findings"]
+    assert (finding["severity"], finding["blocking"]) == ("medium", False)
+    assert "Bind SQL" in repo.json("lens", "show", "security")["body"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".gitkb/lenses/security.md": "---\ndisabled: true\n---\n"},
+        {".gitkb/config.yaml": "lenses:\n  disable: [security]\n"},
+        {".gitkb/config.yaml": "checks:\n  disable: secrets\n"},
+        {".gitkb/config.yaml": "\ufeffChecks:\r\n  Ignore: ['*.py']\r\n".encode("utf-16-le")},
+    ],
+)
+def test_what_a_project_switches_off_is_listed_as_skipped(repo, files):
+    repo.write(files)
+    repo.stage({"app.py": aws_key()})
+    report = repo.json("check")
+    assert report["findings"] == [] and len(report["skipped"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "said"),
+    [
+        (
+            "lenses/p.md",
+            LENS.replace("globs", "glob"),
+            "p.md:5: unknown key 'glob' (did you mean 'globs'?)",
+        ),
+        (
+            "lenses/p.md",
+            LENS.replace("name: Payments", "checks: [secret]"),
+            "p.md:3: 'secret' is not one of",
+        ),
+        ("lenses/p.md", LENS.replace("['billing/**']", "[*.py]"), "p.md:5: "),
+        ("lenses/p.md", "No front matter", "p.md:1: a lens starts with front matter"),
+        ("lenses/securty.md", "---\ndisabled: true\n---\n", "did you mean 'security'"),
+        ("lenses/r.yml", RULES.replace("pattern", "patern"), "r.yml:6: unknown key 'patern'"),
+        (
+            "config.yaml",
+            "checks:\n  blok: high\n",
+            "config.yaml:2: unknown key 'blok' (did you mean 'block'?)",
+        ),
+        (
+            "config.yaml",
+            "lenses:\n  large_change: many\n",
+            "config.yaml:2: expected a whole number",
+        ),
+        (
+            "config.yaml",
+            "lenses:\n  disable: [desgin]\n",
+            "config.yaml:2: there is no lens 'desgin'",
+        ),
+        (
+            "config.yaml",
+            "checks: {}\nchecks: {}\n",
+            "config.yaml:2: the key 'checks' is given twice",
+        ),
+        ("config.yaml", "[" * 5000, "config.yaml:1: "),
+        ("config.yaml", "[" * 70 + "]" * 70, "nests too deeply"),
+        ("config.yaml", "a: &a [*a]", "too large or nests too deeply"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line_and_cause(repo, path, text, said):
+    repo.write({f".gitkb/{path}": text})
+    assert said in repo.kb("lens", "list", code=3).err
+
+
+def test_a_hook_that_cannot_check_warns_and_goes_on_unless_strict(repo):
+    repo.stage({".gitkb/config.yaml": "checks: [", "app.py": "x = 1\n"})
+    assert "kb.strict" in repo.run("git", "-c", "kb.strict=true", "commit", "-m", "x", code=1).err
+    assert "COULD NOT CHECK" in repo.run("git", "commit", "-m", "x").err
+
+
+def test_a_command_runs_only_while_it_is_trusted_in_any_worktree(world, repo):
+    repo.commit(command_lens(f"touch {world.root}/first"))
+    repo.git("worktree", "add", "-q", "../second")
+    second = repo.at("../second")
+    second.stage({"app.py": "x = 1\n"})
+    assert "git kb trust" in second.kb("check", code=3).out
+    assert "touch" in repo.kb("trust", code=1).err and not (world.root / "first").exists()
+    repo.kb("trust", "--yes")
+    second.write({".gitkb/config.yaml": "checks: {timeout: 30}\n"})
+    second.kb("check")
+    second.write(command_lens(f"touch {world.root}/changed"))
+    second.kb("check", code=3)
+    assert (world.root / "first").exists() and not (world.root / "changed").exists()
