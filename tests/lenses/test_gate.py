@@ -76,7 +76,7 @@ def test_a_change_cannot_weaken_its_own_gate_or_run_its_own_commands(world, prop
 def test_the_bases_commands_run_and_stricter_policy_is_no_attempt(propose):
     ci = propose(
         {"a.py": "x = 1\n", ".gitkb/config.yaml": "checks: {block: low}\n"},
-        base=command_lens("echo 'a.py:1: no'; exit 1"),
+        base=command_lens("grep -Hn 'x = 1' {files}"),
     )
     assert rules(gate(ci, code=0)) == ["x"]
 
