@@ -2,7 +2,8 @@
 
 import collections
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from gitkb.git import Repo
 from gitkb.git.diffs import FileChange
@@ -11,7 +12,13 @@ from gitkb.lenses.findings import Hit, Skip
 from gitkb.text import decode, globs, is_binary
 
 MAX_SCANNED_BYTES = 16 << 20
-_KEPT_IN_MEMORY = 8 << 20
+_KEPT_IN_MEMORY = 64 << 20  # beyond this, each check reads a file from git again
+
+
+@functools.lru_cache(maxsize=4)
+def _lines(text: str) -> list[str]:
+    """Kept for the files in hand only, since lines take several times the memory of the text."""
+    return text.split("\n")
 
 
 class Source:
@@ -26,17 +33,20 @@ class Source:
         self.text = decode(data)
         self.earlier = [(path, decode(content)) for path, content in earlier]
 
-    @functools.cached_property
+    def memory(self) -> int:
+        return sum(map(sys.getsizeof, (self.text, *(text for _, text in self.earlier))))
+
+    @property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return _lines(self.text)
 
     @functools.cached_property
-    def added_lines(self) -> frozenset[int]:
+    def added_lines(self) -> Collection[int]:
         """The numbers of the lines that no parent had. A line that only moved is not among them."""
-        added = frozenset(range(1, len(self.lines) + 1))
-        for _, text in self.earlier:
-            added &= _added(text.split("\n"), self.lines)
-        return added
+        if not self.earlier:
+            return range(1, self.text.count("\n") + 2)
+        each = (_added(text.split("\n"), self.lines) for _, text in self.earlier)
+        return frozenset.intersection(*each)
 
     @property
     def added_text(self) -> str:
@@ -105,7 +115,7 @@ class Diff:
         self.sizes = dict(zip(oids, object_sizes(repo, oids, offline=False), strict=False))
         self._readable = [change for change in self.changes if self._can_read(change)]
         self._kept: dict[FileChange, Source] = {}
-        self._is_small = sum(size or 0 for size in self.sizes.values()) < _KEPT_IN_MEMORY
+        self._room = _KEPT_IN_MEMORY
 
     def _can_read(self, change: FileChange) -> bool:
         size = self.sizes.get(change.now.oid)
@@ -157,8 +167,8 @@ class Diff:
                 source = Source(
                     change, data, [(v.path, next(contents) or b"") for v in versions[change]]
                 )
-                if self._is_small:
-                    self._kept[change] = source
+                if (size := source.memory()) < self._room:
+                    self._kept[change], self._room = source, self._room - size
                 yield source
         finally:
             contents.close()

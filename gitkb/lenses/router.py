@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitkb.config import SEVERITIES
 from gitkb.lenses import files
 from gitkb.lenses.catalog import Lens
+from gitkb.lenses.rules import compiled
 from gitkb.text import counted, globs
 
 INLINE, SUBAGENT = "inline", "subagent"
@@ -15,6 +16,7 @@ _TO_WORDS = bytes(
     byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in bytes(range(256)).lower()
 )
 _NAMED = 3
+_WORTH_COMPILING = 1 << 20
 
 
 class Subject(NamedTuple):
@@ -51,8 +53,9 @@ class Routing(NamedTuple):
     unmatched: Sequence[str]
 
 
-def _words(text: str) -> list[bytes]:
-    return text.encode(errors="replace").translate(_TO_WORDS).split()
+def _spaced(text: str) -> bytes:
+    """Lower case, with a space for every mark and at each end."""
+    return b" %s " % text.encode(errors="replace").translate(_TO_WORDS)
 
 
 class Vocabulary:
@@ -60,24 +63,22 @@ class Vocabulary:
 
     def __init__(self, lenses: Iterable[Lens]) -> None:
         self.mentions: dict[str, str] = {}
-        self._by_first_word: dict[bytes, dict[str, list[bytes]]] = {}
-        for keyword in (keyword for lens in lenses for keyword in lens.keywords):
-            if words := _words(keyword):
-                self._by_first_word.setdefault(words[0], {})[keyword] = words
+        keywords = (keyword for lens in lenses for keyword in lens.keywords)
+        self._unseen = {word: _spaced(word) for word in keywords if _spaced(word).strip()}
+        self._bytes_read = 0
 
     def read(self, text: str, where: str) -> None:
-        words = _words(text)
-        present, joined = set(words), b""
-        for first in self._by_first_word.keys() & present:
-            for keyword, phrase in list(self._by_first_word[first].items()):
-                if len(phrase) > 1:
-                    if not present.issuperset(phrase):
-                        continue
-                    joined = joined or b" %s " % b" ".join(words)
-                    if b" %s " % b" ".join(phrase) not in joined:
-                        continue
+        spaced = _spaced(text)
+        self._bytes_read += len(spaced)
+        if self._bytes_read > _WORTH_COMPILING:
+            any_of = b"|".join(self._unseen.values()).decode()
+            if not any_of or not compiled(any_of).search(spaced):
+                return
+        words = set(spaced.split())
+        for keyword, phrase in list(self._unseen.items()):
+            if phrase.split()[0] in words and phrase in spaced:
                 self.mentions[keyword] = where
-                del self._by_first_word[first][keyword]
+                del self._unseen[keyword]
 
 
 def route(

@@ -53,7 +53,7 @@ class Rule(NamedTuple):
         return not globs.matching(self.exclude, path)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=512)
 def compiled(regex: str) -> Any:
     import re2
 

@@ -18,12 +18,13 @@ def run(job: Job) -> Iterator[Hit]:
     # Tests often come in the next commit, so only a whole push or pull request is judged.
     if job.stage == PRE_COMMIT or any(map(files.is_test, job.diff.paths)):
         return
-    sizes = {}
+    if any("#[test]" in rust.added_text for rust in job.diff.sources(lambda p: p.endswith(".rs"))):
+        return  # Rust keeps its tests beside the code
+    added = 0
     for source in job.diff.sources(_needs_tests):
-        if "#[test]" in source.added_text:  # Rust keeps its tests beside the code
+        added += len(source.added_lines)
+        if added >= _SMALLEST:
+            message = "code changed and no test did: add one that fails without this change"
+            line = min(source.added_lines)
+            yield Hit("missing-tests", "low", line, message, source.path, source.path)
             return
-        sizes[source.path] = (len(source.added_lines), min(source.added_lines, default=1))
-    if sum(added for added, _ in sizes.values()) >= _SMALLEST:
-        path = max(sizes, key=sizes.__getitem__)
-        message = "code changed and no test did: add one that fails without this change"
-        yield Hit("missing-tests", "low", sizes[path][1], message, path, path)

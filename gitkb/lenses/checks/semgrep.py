@@ -163,7 +163,7 @@ def _unread(problem: "Problem", source: Source) -> Skip:
         return Skip(
             f"semgrep gave up ({problem.message}); list it under checks.ignore", source.path, True
         )
-    touched = sorted(source.added_lines.intersection(problem.lines))
+    touched = [line for line in problem.lines if line in source.added_lines]
     where = f" at line {(touched or problem.lines)[0]}" if problem.lines else ""
     remedy = "fix the syntax, or list the file under checks.ignore"
     return Skip(
