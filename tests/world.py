@@ -27,6 +27,7 @@ def isolated_environment(home, ceiling):
     (home / "tmp").mkdir(parents=True)
     (home / ".gitconfig").write_text(
         "[init]\ndefaultBranch = main\n[pull]\nrebase = false\n[maintenance]\nauto = false\n"
+        "[kb]\nembeddings = off\n"
     )
     return {
         "HOME": str(home),

@@ -8,15 +8,20 @@ from typing import Any, NamedTuple
 
 from gitkb.actor import current_actor
 from gitkb.app.kb import Kb
+from gitkb.context.covering import covering, moved_under
+from gitkb.context.recall import specificity
+from gitkb.context.renames import Renames
+from gitkb.context.standing import Standing
 from gitkb.errors import BadInput, KbError, explain
 from gitkb.git import Repo
-from gitkb.knowledge import entries
 from gitkb.lenses import enforcement, policy
+from gitkb.lenses.checks import ON_DEMAND
 from gitkb.lenses.engine import Engine, Request, Target
 from gitkb.lenses.findings import Report, Skip
 from gitkb.lenses.policy import Policy
 from gitkb.lenses.rules import Rule
 from gitkb.store import Store
+from gitkb.text import globs
 
 
 class Known(NamedTuple):
@@ -27,16 +32,27 @@ class Known(NamedTuple):
     failures: list[Skip]
 
 
+class Surroundings(NamedTuple):
+    code: Repo
+    stores: Sequence[Store]
+    standing: Standing
+
+
+def surroundings(kb: Kb) -> Surroundings:
+    return Surroundings(kb.code, kb.shared_stores(), kb.standing)
+
+
 def known_about(
-    code: Repo,
-    stores: Sequence[Store],
+    around: Surroundings,
     paths: Sequence[str],
-    pinned: Sequence[Mapping[str, Any]] = (),
+    pinned: Sequence[Mapping[str, Any]],
+    renames: Renames,
 ) -> Known:
-    known, enforced = Known([], [], []), list(pinned)
-    for store in stores:
+    known = Known([], [], [])
+    enforced = [(each, moved_under(each.get("files") or (), paths, renames)) for each in pinned]
+    for store in around.stores:
         try:
-            covering = entries.decisions_covering(store, paths)
+            covers = covering(store, paths, ["decision"], renames)
         except Exception as error:  # a store that cannot be read must not stop the other checks
             problem = explain(error)
             known.failures.append(
@@ -46,21 +62,37 @@ def known_about(
         if not store.complete:
             reason = "this clone lacks some fetched records; run 'git kb sync'"
             known.failures.append(Skip(reason, None, True, "decisions"))
-        for decision, matched in covering:
-            described = enforcement.as_pinned(store, decision)
+        for cover in sorted(covers, key=lambda each: -max(map(specificity, each.globs.values()))):
+            if not around.standing.is_in_force(store, cover.entry):
+                continue
+            described = enforcement.as_pinned(store, cover.entry)
             names = {key: described[key] for key in ("id", "alias", "title")}
-            known.decisions.append({**names, "text": described["reason"], "paths": sorted(matched)})
+            known.decisions.append(
+                {**names, "text": described["reason"], "paths": sorted(cover.globs)}
+            )
             if described["rule"] and not any(_is_same(described, other) for other in pinned):
-                enforced.append(described)
-    for each in enforced:
+                enforced.append((described, list(cover.former)))
+    for each, renamed in enforced:
         try:
             rule = enforcement.as_rule(each)
         except BadInput as error:
             known.failures.append(Skip(f"{error.message}; {error.hint}", None, True, "decisions"))
             continue
+        rule = rule._replace(include=[*rule.include, *map(globs.exactly, renamed)])
         if any(rule.applies_to(path) for path in paths):
             known.rules.append(rule)
     return known
+
+
+def marked_if_stale(kb: Kb, decisions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Left until the decisions are shown, which a clean commit never does."""
+    ids = [each["id"] for each in decisions]
+    stale = (
+        kb.staleness([r for store in kb.shared_stores() for r in store.select(id=ids)])
+        if ids
+        else {}
+    )
+    return [{**each, "stale": each["id"] in stale} for each in decisions]
 
 
 def _is_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
@@ -68,22 +100,23 @@ def _is_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
 
 
 def engine_for(
-    code: Repo, stores: Sequence[Store], judge: Policy, target: Target, request: Request
+    around: Surroundings, judge: Policy, target: Target, request: Request
 ) -> tuple[Engine, Known]:
-    known = known_about(code, stores, [change.path for change in target.changes], judge.pinned)
-    return Engine(code, judge, target, request, known.rules), known
+    renames = Renames(around.code, around.stores, target.head, target.changes)
+    known = known_about(around, [change.path for change in target.changes], judge.pinned, renames)
+    return Engine(around.code, judge, target, request, known.rules), known
 
 
 def judged(
-    code: Repo,
-    stores: Sequence[Store],
+    around: Surroundings,
     judge: Policy,
     target: Target,
     request: Request,
     *,
     refuse_new_waivers: bool = False,
 ) -> Report:
-    engine, known = engine_for(code, stores, judge, target, request)
+    code, stores = around.code, around.stores
+    engine, known = engine_for(around, judge, target, request)
     report = engine.check()
     report = report._replace(decisions=known.decisions, skipped=[*report.skipped, *known.failures])
     if not report.findings:
@@ -98,7 +131,9 @@ def judged(
 
 
 def check(kb: Kb, target: Target, request: Request) -> Report:
-    return judged(kb.code, kb.shared_stores(), policy.in_worktree(kb.code), target, request)
+    report = judged(surroundings(kb), policy.in_worktree(kb.code), target, request)
+    is_shown = report.blocking or request.stage == ON_DEMAND
+    return report._replace(decisions=marked_if_stale(kb, report.decisions)) if is_shown else report
 
 
 def existing_matches(
@@ -108,7 +143,7 @@ def existing_matches(
     from gitkb.git import diffs
     from gitkb.lenses.catalog import CheckSpec
     from gitkb.lenses.change import Diff
-    from gitkb.lenses.checks import ON_DEMAND, Job, semgrep
+    from gitkb.lenses.checks import Job, semgrep
     from gitkb.lenses.findings import Hit
 
     draft = {"id": "new", "alias": "this decision", "title": "", "files": files, "rule": rule}

@@ -12,13 +12,24 @@ from gitkb.store.records import EXISTENCE
 
 
 def edit(
-    store: Store, record: Record, values: Mapping[str, Any], unset: Sequence[str] = ()
+    store: Store,
+    record: Record,
+    values: Mapping[str, Any],
+    unset: Sequence[str] = (),
+    also: Mapping[str, Any] | None = None,
 ) -> Record:
     """Edit the record as the caller saw it: a write made meanwhile conflicts, and is not lost."""
     kind = kind_of(record)
     cleared = {name: [] if kind.field(name).many else "" for name in unset}
     given = {name: value for name, value in values.items() if value is not None}
     changes = [c._replace(seen=record.heads) for c in kind.edit(store, record, given | cleared)]
+    if changes and also:
+        extra = record.change("edit", also)
+        changes = [
+            changes[0]._replace(
+                set={**changes[0].set, **extra.set}, unset=[*changes[0].unset, *extra.unset]
+            )
+        ]
     if changes and record.kind == "area" and not store.get(record.id):
         described = {"slug": record.name, **changes[0].set}
         changes = [
@@ -76,6 +87,9 @@ def settle(store: Store, record: Record, *, accept: bool, reason: str | None = N
 
     def plan() -> list[Change]:
         current = store.require(record.id)
+        if current.text("lease") and entries.status(current) == "accepted":  # pending on its card
+            answer = {"lease": None} if accept else {"status": "rejected", "reason": reason}
+            return [current.change("accept" if accept else "reject", answer)]
         if current.text("status") not in ("proposed", "rejected" if accept else "proposed"):
             raise Refused(
                 f"{record.kind} '{record.name}' is not waiting for an answer",

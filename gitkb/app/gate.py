@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gitkb import config
 from gitkb.app import checking, targets
 from gitkb.app.kb import Kb
+from gitkb.context.standing import Standing
 from gitkb.errors import Failed, explain
 from gitkb.git import Repo, diffs, transport
 from gitkb.lenses import enforcement, policy
@@ -41,9 +42,9 @@ def _run(kb: Kb, base: str, head: str, use_store: bool) -> Report:
     with contextlib.ExitStack() as held:
         stores = held.enter_context(_stores(kb, judge.config)) if use_store else []
         strict = judge.config.gate_new_waivers == "refuse"
-        report = checking.judged(
-            code, stores, judge, target, Request(GATE), refuse_new_waivers=strict
-        )
+        around = checking.Surroundings(code, stores, Standing())
+        report = checking.judged(around, judge, target, Request(GATE), refuse_new_waivers=strict)
+        report = report._replace(decisions=checking.marked_if_stale(kb, report.decisions))
         lifted = [each for store in stores for each in enforcement.lifted(store)]
     touched = (version.path for change in changes for version in (change.now, *change.earlier))
     attempts = []

@@ -17,7 +17,7 @@ from gitkb.errors import Refused
 from gitkb.git import Repo
 from gitkb.resources import PACKAGE, shipped
 
-HOOKS = ("pre-commit", "pre-push", "post-merge", "post-rewrite")
+HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-push", "post-merge", "post-rewrite")
 # In a partial clone a fetch brings the store without its files, and no other hook sees a fetch.
 PARTIAL_CLONE_HOOK = "reference-transaction"
 _WITH_INPUT = ("pre-push", "post-rewrite", PARTIAL_CLONE_HOOK)

@@ -3,17 +3,26 @@
 import functools
 import os
 import sys
+import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from gitkb import config
 from gitkb.actor import current_actor
 from gitkb.app.rules import Rules
+from gitkb.cards import holding
+from gitkb.context.standing import Standing
 from gitkb.errors import BadInput, NotFound
 from gitkb.git.repo import NotARepository, Repo
 from gitkb.knowledge import areas
 from gitkb.local import LocalState
 from gitkb.store import Record, Store, random_id
 from gitkb.store.kinds import as_slug, resolve
+
+if TYPE_CHECKING:
+    from gitkb.context.drift import Drifts
+    from gitkb.context.renames import Renames
+    from gitkb.context.staleness import Staleness
 
 PERSONAL = "personal"
 _ACTIVE = "active-workspace"
@@ -34,6 +43,7 @@ class Kb:
         self.wants_personal = personal or everywhere
         self._everywhere = everywhere
         self._opened: list[Store] = []
+        self._leases_here: dict[Store, Record | None] = {}
         self.warnings: list[str] = []
 
     def close(self) -> None:
@@ -71,10 +81,15 @@ class Kb:
         if label == PERSONAL:
             scope = self._project_keys()
             store = Store(
-                repo, actor, Rules(), label=label, projects=scope, new_project=self._project
+                repo,
+                actor,
+                Rules(self._lease_here),
+                label=label,
+                projects=scope,
+                new_project=self._project,
             )
         else:
-            store = Store(repo, actor, Rules(), label=label)
+            store = Store(repo, actor, Rules(self._lease_here), label=label)
         self._opened.append(store)
         return store
 
@@ -205,14 +220,48 @@ class Kb:
                     return store, workspace
         return None
 
+    def _lease_here(self, store: Store) -> Record | None:
+        """The lease that this worktree was given, even if it has since been lost or revoked."""
+        if store not in self._leases_here:
+            leased = self.leased_card()
+            leases = (
+                store.select("lease", card=leased[1].id) if leased and leased[0] is store else []
+            )
+            clone = LocalState.of_clone(self.code).get("clone") if leases else None
+            own = [lease for lease in leases if lease.text("clone") == clone]
+            is_landed = leased and leased[1].text("status") == "complete"
+            self._leases_here[store] = own[-1] if own and not is_landed else None
+        return self._leases_here[store]
+
+    @functools.cached_property
+    def standing(self) -> Standing:
+        return Standing(self._card_of_branch)
+
+    @functools.cached_property
+    def _card_of_branch(self) -> str | None:
+        code = self.code_if_any
+        is_linked = code is not None and code.git_dir != code.common_dir
+        return holding.card_of_branch(code.branch) if code and is_linked else None
+
+    @functools.cached_property
+    def renames(self) -> "Renames":
+        from gitkb.context.renames import Renames
+
+        return Renames(self.code, self.stores)
+
+    def staleness(self, found: Sequence[Record]) -> "dict[str, Staleness]":
+        from gitkb.context import staleness
+
+        def drifts() -> "Drifts | None":
+            from gitkb.context.drift import Drifts
+
+            return Drifts(self.code, self.renames) if self.code_if_any else None
+
+        return staleness.of(found, time.time(), drifts)
+
     def leased_card(self) -> tuple[Store, Record] | None:
         """The card whose worktree this is."""
-        from gitkb.cards.leases import card_of_branch
-
-        code = self.code_if_any
-        if code is None or code.git_dir == code.common_dir:
-            return None
-        card_id = card_of_branch(code.branch)
+        card_id = self._card_of_branch
         cards = ((store, store.get(card_id)) for store in self.stores) if card_id else ()
         return next(((store, card) for store, card in cards if card), None)
 

@@ -1,6 +1,7 @@
 """Every kind of record, and the guards that a store applies to every write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from gitkb.cards.holding import LEASE
 from gitkb.cards.planning import CARD
@@ -25,6 +26,13 @@ def kind_of(record: Record) -> Kind:
 
 
 class Rules:
+    def __init__(self, lease_here: Callable[[Store], Record | None] = lambda store: None) -> None:
+        self._lease_here = lease_here
+
+    def birthmarks(self, store: Store, kind: str) -> Mapping[str, Any]:
+        lease = self._lease_here(store) if kind in entries.KINDS else None
+        return {"lease": lease.id, "card": lease.text("card")} if lease else {}
+
     def check(self, store: Store, before: Record | None, change: Change) -> None:
         if change.kind == LEASE.name and change.action == DELETE:
             raise Refused("a lease cannot be deleted", "end it with 'git kb lease release CARD'")
@@ -34,6 +42,8 @@ class Rules:
                 store.actor.require_person("settle a proposal")
             if before.text("proposed_from"):
                 store.actor.require_person("change someone else's proposal")
+        if before and before.text("lease") and "lease" in change.unset:
+            store.actor.require_person("make a pending entry the team's")
         kind = KINDS.get(change.kind)
         if kind and kind.guard:
             kind.guard(store, before, change)

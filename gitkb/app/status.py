@@ -9,7 +9,7 @@ from gitkb.store import sync
 
 
 def status(kb: Kb) -> views.View:
-    show, store, code = views.Views(kb.code_if_any), kb.stores[0], kb.code_if_any
+    show, store, code = views.Views(kb), kb.stores[0], kb.code_if_any
     workspace, link = kb.workspace_if_any(), store.upstream
     return {
         "store": store.label,

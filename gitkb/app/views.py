@@ -1,11 +1,13 @@
 """Records as programs see them: the JSON that every front end returns."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gitkb.app.kb import Kb
 from gitkb.cards import holding, planning
-from gitkb.git import Repo, worktrees
+from gitkb.context.staleness import Staleness
+from gitkb.git import worktrees
 from gitkb.knowledge import entries
 from gitkb.store import Record, Store
 from gitkb.store.events import Event
@@ -28,15 +30,26 @@ def _declared(kind: Kind, record: Record) -> View:
 class Views:
     """Builds views for one command, looking up what many records share only once."""
 
-    def __init__(self, code: Repo | None) -> None:
-        self._code = code
+    def __init__(self, kb: Kb) -> None:
+        self._kb = kb
+        self._code = kb.code_if_any
+        self._staleness: dict[str, Staleness | None] = {}
+
+    def _measure(self, records: Iterable[Record]) -> None:
+        new = [r for r in records if r.kind in entries.KINDS and r.id not in self._staleness]
+        if new:
+            self._staleness |= dict.fromkeys(r.id for r in new) | self._kb.staleness(new)
+
+    def of_pairs(self, pairs: Sequence[tuple[Store, Record]]) -> list[View]:
+        self._measure(record for _, record in pairs)
+        return [self.of(*pair) for pair in pairs]
 
     @functools.cached_property
     def _worktrees(self) -> dict[str, str]:
         return worktrees.by_branch(self._code) if self._code else {}
 
     def of_all(self, store: Store, records: Iterable[Record]) -> list[View]:
-        return [self.of(store, record) for record in records]
+        return self.of_pairs([(store, record) for record in records])
 
     def of_documents(self, store: Store, records: Iterable[Record]) -> list[View]:
         """An index of documents: everything but their text."""
@@ -48,7 +61,9 @@ class Views:
         identity = {"id": record.text("slug") or record.id, "kind": record.kind}
         view = {**identity, **record.fields, **identity}
         if record.kind in entries.KINDS:
-            view |= self._entry(store, record)
+            view = {k: v for k, v in view.items() if k not in ("anchor", "lease")} | self._entry(
+                store, record
+            )
         elif record.kind == "workspace":
             view = {**identity, **self._workspace(store, record)}
         elif record.kind == "card":
@@ -72,10 +87,24 @@ class Views:
         }
 
     def _entry(self, store: Store, record: Record) -> View:
-        view = _declared(entries.KINDS[record.kind], record) | {"status": entries.status(record)}
+        self._measure([record])
+        staleness = self._staleness[record.id]
+        view = _declared(entries.KINDS[record.kind], record) | {
+            "status": self._kb.standing.status(store, record),
+            "zone": entries.zone(record),
+            "card": record.text("card") or None,
+            "verified": bool(record.text("verified_at")),
+            "verified_at": record.text("verified_at") or None,
+            "verified_by": record.text("verified_by") or None,
+            "stale": staleness is not None,
+            "stale_reasons": staleness.reasons if staleness else [],
+            "staleness": staleness
+            and {k: v for k, v in staleness._asdict().items() if k != "reasons"},
+        }
         if record.kind == "decision":
             view |= {"number": record.number("number"), "alias": store.alias(record)}
             view |= {name: record.fields.get(name) for name in ("rule", "superseded_by")}
+            view["date"] = view["date"] or (record.created or "")[:10] or None
         return view
 
     def _workspace(self, store: Store, record: Record) -> View:

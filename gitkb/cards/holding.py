@@ -11,7 +11,12 @@ from gitkb.store.kinds import Kind
 from gitkb.text.times import stamp
 
 LEASE = Kind("lease", ())
-LEASED, RELEASED = "leased", "released"
+LEASED, RELEASED, REVOKED = "leased", "released", "revoked"
+BRANCH_PREFIX = "joyzoning/card-"
+
+
+def card_of_branch(branch: str | None) -> str | None:
+    return branch[len(BRANCH_PREFIX) :] if branch and branch.startswith(BRANCH_PREFIX) else None
 
 
 def is_open(lease: Record) -> bool:

@@ -14,12 +14,6 @@ from gitkb.store import Change, Record, Store, random_id, sync
 from gitkb.store.kinds import resolve
 from gitkb.text import times
 
-BRANCH_PREFIX = "joyzoning/card-"
-
-
-def card_of_branch(branch: str | None) -> str | None:
-    return branch[len(BRANCH_PREFIX) :] if branch and branch.startswith(BRANCH_PREFIX) else None
-
 
 def taken_here(store: Store, code: Repo) -> list[Record]:
     """This clone's open leases, the newest for each card, whether or not they still hold."""
@@ -56,7 +50,7 @@ class Leases:
             values = {
                 "card": card.id,
                 "status": holding.LEASED,
-                "branch": BRANCH_PREFIX + card.id,
+                "branch": holding.BRANCH_PREFIX + card.id,
                 "target": branch,
                 "clone": clone,
                 "expires": self._expiry(card),

@@ -45,7 +45,7 @@ class Call:
     def views(self) -> "Views":
         from gitkb.app.views import Views
 
-        return Views(self.kb.code_if_any)
+        return Views(self.kb)
 
     def done(
         self,
@@ -55,14 +55,15 @@ class Call:
         more: Iterable[Line] = (),
         *,
         matches: list[tuple[str, int]] | None = None,
+        also: "View | None" = None,
     ) -> "View":
         """Report a write: the record with --json, and otherwise one line about it."""
         from gitkb.cli.render.records import existing, outcome
 
-        view = self.views.of(store, record)
+        view = self.views.of(store, record) | (also or {})
         if matches is not None:
             view["existing_matches"] = len(matches)
-            more = existing(matches)
+            more = [*more, *existing(matches)]
         self.out.result(view, [outcome(verb, view), *more])
         return view
 

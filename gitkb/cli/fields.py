@@ -13,8 +13,25 @@ status = click.option("--status", help="A new status.")
 until = click.option("--until", metavar="DATE", help="The last day on which a waiver holds.")
 unset = click.option("--unset", multiple=True, metavar="FIELD", help="Clear a field.")
 
-entry = options(files, tags, click.option("--source", help="Where this is known from."))
+expires = click.option("--expires", metavar="DATE", help="The day after which it counts as stale.")
+entry = options(
+    files,
+    tags,
+    repeated("--link", "links", metavar="ID", help="A related record."),
+    click.option("--source", help="Where this is known from."),
+    expires,
+    click.option("--zone", help="active, established or archive."),
+)
+note = options(
+    click.option("--resolution", metavar="TEXT", help="For a gotcha: what solved it."),
+    repeated("--step", "steps", metavar="TEXT", help="For a flow: its next step."),
+    click.option("--url", help="For a link: its address, if the text does not hold it."),
+)
 decision = options(
+    click.option("--context", metavar="TEXT", help="What called for a decision."),
+    click.option("--alternatives", metavar="TEXT", help="What else was considered."),
+    click.option("--consequences", metavar="TEXT", help="What follows from it."),
+    click.option("--date", metavar="DATE", help="When it was decided, if not today."),
     repeated("--supersedes", metavar="ID", help="A decision that this one replaces."),
     click.option(
         "--forbid", metavar="PATTERN", help="Block new code that matches this semgrep pattern."

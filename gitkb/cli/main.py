@@ -14,7 +14,8 @@ _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
         "setup": ("init", "status", "sync", "hooks", "trust", "demo"),
         "exchange": ("import",),
     },
-    "Remember": {"knowledge": ("add", "decide", "list", "area")},
+    "Remember": {"knowledge": ("add", "decide", "confirm", "promote", "area")},
+    "Find": {"finding": ("search", "why", "recall", "list", "load", "stale")},
     "Work": {"work": ("work",), "documents": ("doc",), "cards": ("card", "lease")},
     "Check": {"lenses": ("lens",), "checks": ("check", "gate", "waive")},
     "Any record": {

@@ -10,7 +10,15 @@ from gitkb.errors import explain
 from gitkb.git import Repo
 from gitkb.text import printable
 
-_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_STYLES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "cyan": "36",
+    "highlight": "1;31",
+}
 
 
 class Span(NamedTuple):

@@ -10,6 +10,8 @@ from gitkb.store import Change, Record, Store
 from gitkb.store.events import Event
 from gitkb.store.store import secret_in
 
+_MARKS = ("project", "lease", "card")  # from where a record was imported, not from the file
+
 
 class Item(NamedTuple):
     line: int
@@ -79,15 +81,15 @@ def _revised(change: Change, before: Record | None, history: Iterable[Event]) ->
     if before is None:
         return change
     earlier = [event for event in history if event.revision is not None]
-    contents = ({k: v for k, v in event.set.items() if k != "project"} for event in earlier)
+    contents = ({k: v for k, v in event.set.items() if k not in _MARKS} for event in earlier)
     if before.deleted or any(change.set == content for content in contents):
         return None
     latest = max((event.revision or 0 for event in earlier), default=-1)
     if 0 < change.origin.revision < latest:
         return None
     origin = change.origin._replace(revision=max(change.origin.revision, latest + 1))
-    project = {"project": before.text("project")} if before.text("project") else {}
-    return change._replace(origin=origin, set={**change.set, **project})
+    marks = {name: before.text(name) for name in _MARKS if before.text(name)}
+    return change._replace(origin=origin, set={**change.set, **marks})
 
 
 def _masked(value: Any) -> Any:

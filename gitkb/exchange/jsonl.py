@@ -35,10 +35,26 @@ _KINDS = {
     ),
 }
 _FIELDS = {
-    name: {f.name: f for f in reversed(kind.fields) if f.name not in ("rule", "supersedes")}
+    name: {
+        f.name: f for f in reversed(kind.fields) if f.name not in ("rule", "supersedes", "links")
+    }
     for name, kind in _KINDS.items()
 }
-_DERIVED = ("store", "conflicts", "deleted", "session", "alias", "lease", "project")
+_DERIVED = (
+    "store",
+    "conflicts",
+    "deleted",
+    "session",
+    "alias",
+    "lease",
+    "project",
+    "card",
+    "stale",
+    "stale_reasons",
+    "staleness",
+    "verified",
+    "anchor",
+)
 
 
 def read(store: Store, text: str) -> Iterator[Item | Problem]:

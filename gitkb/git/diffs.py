@@ -36,7 +36,7 @@ class FileChange(NamedTuple):
         return self.now.mode == ABSENT and not self.unmerged
 
 
-def _parse(raw: str) -> Iterator[FileChange]:
+def parse_raw(raw: str) -> Iterator[FileChange]:
     fields, commit = iter(raw.split("\0")[:-1]), None
     for field in fields:
         if not field.startswith(":"):
@@ -55,7 +55,7 @@ def _parse(raw: str) -> Iterator[FileChange]:
 
 def _against_all(diffs: Sequence[str]) -> list[FileChange]:
     """Only what differs from every parent: a merge did not introduce what one side brought."""
-    first, *others = ({change.path: change for change in _parse(raw)} for raw in diffs)
+    first, *others = ({change.path: change for change in parse_raw(raw)} for raw in diffs)
     return [
         change._replace(earlier=change.earlier + tuple(v for o in others for v in o[path].earlier))
         for path, change in first.items()
@@ -92,7 +92,7 @@ def everything(repo: Repo) -> list[FileChange]:
     """Every tracked file, as if it were new."""
     if repo.worktree is None:
         return between(repo, [], "HEAD")
-    return list(_parse(_index_against(repo, repo.empty_tree)))
+    return list(parse_raw(_index_against(repo, repo.empty_tree)))
 
 
 def between(repo: Repo, bases: Sequence[str], head: str) -> list[FileChange]:
@@ -108,7 +108,7 @@ def in_commits(repo: Repo, commits: Sequence[str]) -> list[FileChange]:
         return []
     options = ("--stdin", "-r", "--root", "-c", "--combined-all-paths", *_RAW)
     return list(
-        _parse(repo.run("diff-tree", *options, stdin="\n".join([*commits, ""]).encode()).text)
+        parse_raw(repo.run("diff-tree", *options, stdin="\n".join([*commits, ""]).encode()).text)
     )
 
 

@@ -1,5 +1,6 @@
 """Entries: facts, decisions, gotchas, patterns, links and flows."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,20 +9,33 @@ from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.events import EventName
 from gitkb.store.fold import changed
 from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of, reference
+from gitkb.text import times
 
 STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
+RETIRED = ("rejected", "deprecated", "superseded")
+ZONES = ("active", "established", "archive")
+ARCHIVE = "archive"
+SECTIONS = {
+    "context": "Context",
+    "text": "Decision",
+    "alternatives": "Alternatives considered",
+    "consequences": "Consequences",
+}
 
 _COMMON = (
     Field("tags", many=True),
     Field("files", as_glob, many=True),
+    Field("links", reference(), many=True),
     Field("source"),
+    Field("zone", one_of("zone", ZONES)),
+    Field("expires", lambda store, text: times.parse(text)),
     Field("status", one_of("status", STATUSES)),
 )
 _NOTE = (Field("text", as_text, required=True), Field("area", as_slug, required=True), *_COMMON)
 
 
 def _guard_decision(store: Store, before: Record | None, change: Change) -> None:
-    if change.action == "number":
+    if change.action == "number" or (change.action == "confirm" and not change.add):
         return
     after = changed(before, change)
     if after.fields.get("rule") and not after.items("files") and not change.origin:
@@ -38,7 +52,8 @@ DECISION = Kind(
     "decision",
     (
         Field("title", required=True),
-        Field("text", as_text),
+        Field("date", lambda store, text: times.parse_absolute(text)[:10]),
+        *(Field(section, as_text) for section in SECTIONS),
         Field("area", as_slug),
         *_COMMON,
         Field("supersedes", reference("decision"), many=True),
@@ -51,10 +66,10 @@ KINDS = {
     for kind in (
         Kind("fact", _NOTE),
         DECISION,
-        Kind("gotcha", _NOTE),
+        Kind("gotcha", (*_NOTE, Field("resolution", as_text))),
         Kind("pattern", _NOTE),
-        Kind("link", _NOTE),
-        Kind("flow", _NOTE),
+        Kind("link", (*_NOTE, Field("url"))),
+        Kind("flow", (*_NOTE, Field("steps", many=True))),
     )
 }
 
@@ -63,13 +78,35 @@ def status(entry: Record) -> str:
     return entry.text("status") or "accepted"
 
 
+def zone(entry: Record) -> str:
+    return entry.text("zone") or "active"
+
+
+def is_current(entry: Record) -> bool:
+    return not entry.deleted and zone(entry) != ARCHIVE
+
+
 def is_in_force(entry: Record) -> bool:
-    return not entry.deleted and status(entry) == "accepted"
+    """By its own fields. `context.standing` also knows whether it still waits on a card."""
+    return is_current(entry) and status(entry) == "accepted"
+
+
+def chain(store: Store, decision: Record) -> list[Record]:
+    """A decision with those it replaced and those that replaced it, oldest first."""
+    found, waiting = {decision.id: decision}, [decision]
+    while waiting:
+        current = waiting.pop()
+        rivals = [str(loser.value) for loser in current.conflicts.get("superseded_by", ())]
+        linked = [*current.items("supersedes"), current.text("superseded_by"), *rivals]
+        waiting += (new := store.select(id=[each for each in linked if each not in found]))
+        found |= {each.id: each for each in new}
+    return sorted(found.values(), key=lambda each: (not each.text("superseded_by"), each.clock))
 
 
 def reason(decision: Record) -> str:
     """A decision's text without its headings."""
-    return " ".join(line for line in decision.text("text").split("\n") if line[:1] != "#").strip()
+    text = decision.text("text") or decision.text("context")
+    return " ".join(line for line in text.split("\n") if line[:1] != "#").strip()
 
 
 def supersessions(store: Store, before: Record | None, change: Change) -> list[Change]:
@@ -96,11 +133,18 @@ def creation(store: Store, kind: str, record_id: str, values: Mapping[str, Any])
         values = {**values, "title": title.lstrip("# "), "text": rest}
     if kind == DECISION.name and not values.get("status"):
         values = {**values, "status": "proposed" if store.actor.is_agent else "accepted"}
+    if kind == "link" and not values.get("url"):
+        found = re.search(r"https?://[^\s<>]*[^\s<>.,;:)]", values.get("text") or "")
+        values = {**values, "url": found[0] if found else None}
     return KINDS[kind].creation(store, record_id, values)
 
 
-def add(store: Store, kind: str, values: Mapping[str, Any]) -> Record:
+def add(
+    store: Store, kind: str, values: Mapping[str, Any], also: Mapping[str, Any] | None = None
+) -> Record:
+    """`also` holds fields that gitkb worked out, and that nobody types."""
     change = creation(store, kind, random_id(), values)
+    change = change._replace(set={**change.set, **{k: v for k, v in (also or {}).items() if v}})
 
     def plan() -> list[Change]:
         if kind != DECISION.name:
@@ -146,8 +190,3 @@ def settle_numbers(store: Store, unpublished: Sequence[EventName]) -> None:
             changes.append(decision.change("number", {"number": highest}))
         kept.add(number)
     store.write(changes, "number")
-
-
-def decisions_covering(store: Store, paths: Sequence[str]) -> list[tuple[Record, dict[str, str]]]:
-    found = store.covering(paths, [DECISION.name])
-    return [(record, matched) for record, matched in found if is_in_force(record)]

@@ -45,17 +45,29 @@ class Index:
         return self._surviving(query)
 
     def index_words(self) -> None:
-        def catch_up() -> None:
+        self._extend(tables.words_are_behind, tables.index_words)
+
+    def keep_vectors(self, vectors: Sequence[tuple[int, str, bytes]]) -> None:
+        self._extend(
+            bool, lambda db: db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", vectors)
+        )
+
+    def _extend(
+        self,
+        is_needed: Callable[[sqlite3.Connection], bool],
+        write: Callable[[sqlite3.Connection], object],
+    ) -> None:
+        def extend() -> None:
             if self._db is None:
                 self._refresh()
             assert self._db
-            if tables.words_are_behind(self._db):
+            if is_needed(self._db):
                 with self._db:
                     self._db.execute("PRAGMA synchronous = NORMAL")
                     self._db.execute("BEGIN IMMEDIATE")
-                    tables.index_words(self._db)
+                    write(self._db)
 
-        self._surviving(catch_up)
+        self._surviving(extend)
 
     def close(self) -> None:
         if self._db:

@@ -112,6 +112,11 @@ class Kind(NamedTuple):
         from gitkb.store.fold import difference
 
         wanted = self.cleaned(store, values)
+        for name, value in wanted.items():
+            if record.id in (value if isinstance(value, list) else [value]) and name != self.body:
+                raise BadInput(
+                    f"'{name}' cannot name the {self.name} itself", "name another record"
+                )
         change = difference(record, record._replace(fields={**record.fields, **wanted}), "edit")
         # Writing a contested field settles it, even with the value that is winning.
         settled = record.change("edit", {k: v for k, v in wanted.items() if k in record.conflicts})

@@ -145,6 +145,25 @@ class Reader:
         """The records with these ids, deleted ones too."""
         return {record.id: record for record in self.select(id=record_ids, deleted=None)}
 
+    def at_rows(
+        self, rows: Sequence[int], kind: Filter = None, **filters: Filter
+    ) -> dict[int, Record]:
+        """Live records by their rows in the index, which is how `words` and `vectors` name them."""
+        where, values = self.where(
+            {"+kind": kind, "deleted": False} | {f"+{k}": v for k, v in filters.items()}
+        )
+        query = "SELECT row, data FROM records WHERE row IN (SELECT value FROM json_each(?))"
+        found = dict(self.rows(f"{query} AND {where}", [json.dumps(rows), *values]))
+        return {row: tables.load(found[row]) for row in rows if row in found}
+
+    def keep_vectors(self, vectors: Sequence[tuple[int, str, bytes]]) -> None:
+        self._index.keep_vectors(vectors)
+
+    def oldest_anchored(self) -> str | None:
+        """When the first record with files was written: None if there is none, "" if unknown."""
+        found = self.rows("SELECT created FROM anchors ORDER BY created LIMIT 1")
+        return str(found[0][0]) if found else None
+
     def tally(self, column: str, kind: Filter = None, **filters: Filter) -> dict[str, int]:
         """How many live records have each value of a column."""
         where, values = self.where({"kind": kind, "deleted": False, **filters})
@@ -204,11 +223,11 @@ class Reader:
             for path in beneath[prefix]:
                 if glob := globs.matching(compiled, path):
                     matched.setdefault(row, {})[path] = glob.pattern
-        where, values = self.where(
-            {"kind": kinds, "deleted": False, "row": list(map(str, matched))}
+        found = self.at_rows(list(matched), kinds)
+        return sorted(
+            ((record, matched[row]) for row, record in found.items()),
+            key=lambda pair: (pair[0].clock, pair[0].id),
         )
-        rows = self.rows(f"SELECT row, data FROM records WHERE {where} ORDER BY clock, id", values)
-        return [(tables.load(data), matched[row]) for row, data in rows]
 
     def histories(self, record_ids: Collection[str]) -> dict[str, list[Event]]:
         """Each record's events, in the order they are folded."""

@@ -30,6 +30,9 @@ class Rules(Protocol):
     def check(self, store: "Store", before: Record | None, change: Change) -> None:
         """Raise if this actor may not make this change."""
 
+    def birthmarks(self, store: "Store", kind: str) -> Mapping[str, Any]:
+        """Fields that a new record gets from where it is written."""
+
     def before_publishing(self, store: "Store", unpublished: Sequence[events.EventName]) -> None:
         """A last chance to write, knowing all that the remote has."""
 
@@ -162,6 +165,12 @@ class Store(Reader):
         commit = NewCommit([parent], self.actor.identity, self.now(), subject, files())
         return self.writer.build(commit, paths)
 
+    def _marked(self, creation: Change) -> Change:
+        marks = self.rules.birthmarks(self, creation.kind)
+        if self.projects is not None and (project := self.new_project()):
+            marks = {**marks, "project": project}
+        return creation._replace(set={**creation.set, **marks}) if marks else creation
+
     def _stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
         clock = self.rows("SELECT coalesce(max(clock), 0) FROM files")[0][0]
         known = self.many({change.record for change in changes})
@@ -184,8 +193,8 @@ class Store(Reader):
                 clock = min(clock + 1, MAX_CLOCK)
                 seen = heads.get(change.record, []) if change.seen is None else list(change.seen)
                 header = {"clock": clock, "seen": seen, **common}
-            if not before and self.projects is not None and (project := self.new_project()):
-                change = change._replace(set={**change.set, "project": project})
+            if not before and change.action in ("create", "import"):
+                change = self._marked(change)
             self.rules.check(self, before, change)
             path, data = _checked(change, header)
             if not change.origin:

@@ -24,7 +24,8 @@ _TABLES = (
         row INTEGER PRIMARY KEY, id TEXT, kind TEXT, clock INT, deleted INT, conflicted INT,
         number INT, {", ".join(f"{column} TEXT" for column in COLUMNS)}, data BLOB)""",
     "CREATE TABLE progress AS SELECT 0 AS row",
-    "CREATE TABLE anchors (prefix TEXT, row INT, globs TEXT)",
+    "CREATE TABLE anchors (prefix TEXT, row INT, globs TEXT, created TEXT)",
+    "CREATE TABLE vectors (row INTEGER PRIMARY KEY, model TEXT, data BLOB)",
     """CREATE VIRTUAL TABLE words USING fts5(
         title, body, labels, content='', tokenize='porter unicode61 remove_diacritics 2')""",
     "INSERT INTO words (words, rank) VALUES ('automerge', 16)",
@@ -46,6 +47,7 @@ _INDEXES = (
         if column != "project"
     ),
     "anchors_by_prefix ON anchors (prefix)",
+    "anchors_by_age ON anchors (created)",
     "anchors_by_row ON anchors (row)",
 )
 SCHEMA = (*_TABLES, *(f"CREATE INDEX {index}" for index in _INDEXES), "PRAGMA user_version = 1")
@@ -112,6 +114,7 @@ def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence
 def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
     database.execute("DELETE FROM records WHERE row = ?", (row,))
     database.execute("DELETE FROM anchors WHERE row = ?", (row,))
+    database.execute("DELETE FROM vectors WHERE row = ?", (row,))
     if row <= words_up_to(database) and (words := terms.searchable(record)):
         database.execute(
             "INSERT INTO words (words, rowid, title, body, labels) VALUES ('delete', ?, ?, ?, ?)",
@@ -141,14 +144,14 @@ class Rows:
         self._records += (len(record.conflicts) and 1, "" if number is None else number)
         self._records += [v if type(v) is str else "" for v in map(fields.get, COLUMNS)]
         self._records.append(bytearray(_dump(record)))
-        if "files" in fields and not record.deleted:
+        if "files" in fields and not record.deleted and record.kind != "card":
             self._anchors += _anchors(row, record)
 
     def insert(self, database: sqlite3.Connection) -> None:
         optional = ", ".join([_OR_NULL] * (1 + len(COLUMNS)))
         _insert(database, "files", f"?, ?, ?, ?, {_OR_NULL}, {_OR_NULL}", self.files)
         _insert(database, "records", f"?, ?, ?, ?, ?, ?, {optional}, ?", self._records)
-        _insert(database, "anchors", "?, ?, ?", self._anchors)
+        _insert(database, "anchors", "?, ?, ?, ?", self._anchors)
 
 
 def _anchors(row: int, record: Record) -> list[object]:
@@ -160,4 +163,8 @@ def _anchors(row: int, record: Record) -> list[object]:
             continue  # written by another program; it covers nothing
     prefixes = {globs.fixed_prefix(glob.pattern) for glob in compiled if not glob.negated}
     stored = json.dumps(compiled)
-    return [value for prefix in sorted(prefixes) for value in (prefix, row, stored)]
+    return [
+        value
+        for prefix in sorted(prefixes)
+        for value in (prefix, row, stored, record.created or "")
+    ]

@@ -69,6 +69,11 @@ def translate(pattern: str) -> Glob:
     return Glob(pattern, regex, not include, max((p.strip("/ ") for p in pieces), key=len))
 
 
+def exactly(path: str) -> Glob:
+    """Matches one path, whatever characters it has."""
+    return Glob(f"/{path}/", "", False, path)
+
+
 def compile_glob(pattern: str) -> Glob:
     """Translate a glob that someone typed, making sure that it can be matched."""
     glob = translate(pattern)

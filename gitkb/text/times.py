@@ -22,9 +22,13 @@ def local(stamped: str | None) -> str:
 
 
 def seconds(stamped: str) -> float:
+    """Since the epoch; 0 for what is not a time."""
     from datetime import datetime
 
-    return datetime.fromisoformat(stamped).timestamp()
+    try:
+        return datetime.fromisoformat(stamped).timestamp()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _not_a_date(text: str) -> BadInput:

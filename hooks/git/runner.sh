@@ -5,6 +5,17 @@ python=@PYTHON@
 package=@PACKAGE@
 
 case $hook in
+prepare-commit-msg | commit-msg)
+    # A commit on a card's branch names the card. --no-verify skips commit-msg, and a trailer added
+    # before the editor opens would keep an empty message from cancelling, so it takes both.
+    branch=$(git symbolic-ref --quiet HEAD)
+    card=${branch#refs/heads/joyzoning/card-}
+    if [ "$card" != "$branch" ] && { [ "$hook" = commit-msg ] || [ "${2-}" = message ]; } &&
+        [ -n "$(sed '/^. -* >8 -*$/,$d' "$1" | git stripspace --strip-comments)" ]; then
+        git interpret-trailers --in-place --no-divider --if-exists doNothing --trailer "Card: $card" "$1"
+    fi
+    exit 0
+    ;;
 post-merge | post-rewrite)
     case ${GIT_REFLOG_ACTION-} in pull*) ;; *) exit 0 ;; esac
     ;;

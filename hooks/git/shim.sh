@@ -14,6 +14,6 @@ run() {
 
 status=0
 run "$earlier" "$@" || status=$?
-case $hook in pre-*) [ "$status" = 0 ] || exit "$status" ;; esac
+case $hook in pre* | commit-msg) [ "$status" = 0 ] || exit "$status" ;; esac
 run "$runner" "$@" || exit
 exit "$status"

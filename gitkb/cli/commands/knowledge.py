@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
+from gitkb.app import remembering
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
-from gitkb.cli.call import Call, Group, command, limit_option, options
+from gitkb.cli.call import Call, Group, command, options
 from gitkb.cli.output import Span, table
 from gitkb.cli.render import records as render
 from gitkb.knowledge import areas, entries
@@ -35,17 +36,28 @@ def take_rule(
 
 
 def _add(call: Call, kind: str, values: dict[str, Any]) -> None:
-    store, matches = call.kb.home, take_rule(call, values)
-    view = call.done("Added", store, entries.add(store, kind, values), matches=matches)
+    from gitkb.context.search import near_duplicate
+
+    store, matches, verified = call.kb.home, take_rule(call, values), values.pop("verified", False)
+    entry = remembering.add(call.kb, kind, values, verified=verified)
+    twin = None if entry.items("supersedes") else near_duplicate(call.kb.stores, entry)
+    also: dict[str, Any] = {"similar": twin and twin.id}
+    more = [f"  {twin.kind} {twin.name} says nearly the same: {twin.title}"] if twin else []
+    view = call.done("Added", store, entry, more, matches=matches, also=also)
+    if twin:
+        call.out.hint(f"to keep just one, run 'git kb undo', then 'git kb edit {twin.name}'")
     if view["status"] == "proposed":
-        call.out.hint(f"it takes effect when a person runs 'git kb accept {render.short(view)}'")
+        call.out.hint(f"it takes effect when a person runs 'git kb accept {entry.name}'")
+    elif entry.text("lease"):
+        call.out.hint("others see it as pending until this card lands")
 
 
 @command()
 @click.argument("kind")
 @click.argument("area")
 @click.argument("text", required=False)
-@options(text_input.file_option, fields.entry)
+@options(text_input.file_option, fields.entry, fields.note)
+@click.option("--verified", is_flag=True, help="You have checked that it is true.")
 def add(call: Call, /, kind: str, text: str | None, file: str | None, **values: Any) -> None:
     """Record a fact, decision, gotcha, pattern, link or flow.
 
@@ -68,23 +80,22 @@ def decide(call: Call, /, message: str | None, file: str | None, **values: Any) 
     _add(call, "decision", {**values, "text": text_input.given(message, file)})
 
 
-@command("list")
-@click.option("--kind", help="Only this kind; any kind of record may be named.")
-@click.option("--area", help="Only this area.")
-@limit_option
-def list_entries(call: Call, kind: str | None, area: str | None, limit: int | None) -> None:
-    """List entries, oldest first; with --limit, the newest."""
-    from gitkb.app.rules import KINDS
+@command()
+@click.argument("name", metavar="ID")
+@fields.expires
+def confirm(call: Call, name: str, expires: str | None) -> None:
+    """Say that an entry still holds, with its files as they are now."""
+    store, entry = call.kb.find(name, list(entries.KINDS))
+    call.done("Confirmed", store, remembering.confirm(call.kb, store, entry, expires))
 
-    stores = call.kb.stores
-    if kind and kind not in KINDS and not any(store.select(kind, last=1) for store in stores):
-        kind = one_of("kind", list(KINDS))(stores[0], kind.removesuffix("s"))
-    kinds, area = kind or list(entries.KINDS), area and area.strip().lower()
-    found = (call.views.of_all(s, s.select(kinds, area=area, last=limit)) for s in stores)
-    views = [view for each in found for view in each][:limit]
-    call.out.result(views, render.listing(views))
-    if not views:
-        call.out.hint("nothing to list; record something with 'git kb add' or 'git kb decide'")
+
+@command()
+@click.argument("name", metavar="ID")
+def promote(call: Call, name: str) -> None:
+    """Move a personal entry to the team's store."""
+    store, entry = call.kb.find(name, list(entries.KINDS))
+    shared = remembering.promote(call.kb, store, entry)
+    call.done("Shared", call.kb.team, shared)
 
 
 area = Group("area", help="List and describe the areas that entries are filed under.")

@@ -8,6 +8,7 @@ from gitkb.app import checking, paths, targets
 from gitkb.cli.call import Call, Group, comma_list, options
 from gitkb.cli.output import Line, Span, block, labelled, table
 from gitkb.cli.render import checks as render
+from gitkb.context.renames import Renames
 from gitkb.errors import BadInput
 from gitkb.lenses import engine, policy
 from gitkb.lenses.catalog import Lens
@@ -59,10 +60,15 @@ def request_of(flags: dict[str, Any]) -> Request:
 
 def _routed(call: Call, flags: dict[str, Any], *, planning: bool) -> tuple[Routing, checking.Known]:
     """Route a change or, for work that is not written yet, paths and words."""
-    code, stores, request = call.kb.code, call.kb.shared_stores(), request_of(flags)
+    code, around, request = call.kb.code, checking.surroundings(call.kb), request_of(flags)
     judge, wanted = policy.in_worktree(code), paths.expanded(code, flags["files"])
     names_change = flags["staged"] or flags["diff"] or flags["whole"]
-    if planning and stores and not (wanted or names_change) and (leased := call.kb.leased_card()):
+    if (
+        planning
+        and around.stores
+        and not (wanted or names_change)
+        and (leased := call.kb.leased_card())
+    ):
         card = leased[1]
         wanted = paths.selected(code, card.items("files"))
         words = " ".join(
@@ -73,12 +79,10 @@ def _routed(call: Call, flags: dict[str, Any], *, planning: bool) -> tuple[Routi
         )
         request = request._replace(keywords=words, hints=hints)
     if names_change or not wanted:
-        checker, known = checking.engine_for(code, stores, judge, target_of(call, flags), request)
+        checker, known = checking.engine_for(around, judge, target_of(call, flags), request)
         return checker.route(), known
-    known, vocabulary = (
-        checking.known_about(code, stores, wanted, judge.pinned),
-        Vocabulary(judge.lenses.values()),
-    )
+    known = checking.known_about(around, wanted, judge.pinned, Renames(code, around.stores))
+    vocabulary = Vocabulary(judge.lenses.values())
     vocabulary.read(request.keywords, "the request")
     subject = request.hints._replace(
         paths=wanted,
@@ -184,6 +188,7 @@ def prime(call: Call, /, **flags: Any) -> None:
     With no paths it uses the card of this worktree, or else the staged change.
     """
     routing, known = _routed(call, flags, planning=True)
+    known = known._replace(decisions=checking.marked_if_stale(call.kb, known.decisions))
     view = _routing_view(routing, known)
     for fired, routed in zip(view["lenses"], routing.routed, strict=True):
         fired["guidance"] = routed.lens.guidance

@@ -9,6 +9,7 @@ from gitkb.cli import fields
 from gitkb.cli import input as text_input
 from gitkb.cli.call import Call, command, limit_option, options
 from gitkb.cli.render import records as render
+from gitkb.knowledge import entries
 
 at_option = click.option("--at", metavar="REV|DATE", help="As it was at an event, commit or date.")
 edit_options = options(text_input.message_options, fields.unset)
@@ -25,11 +26,17 @@ def show_record(call: Call, name: str, kinds: Sequence[str] | None, at: str | No
 
         return show_workspace(call, store, record)
     view = call.views.of(store, record)
-    return call.out.result(view, render.record(view))
+    if record.kind == "decision":
+        chain = call.views.of_all(store, entries.chain(store, record))
+        view["chain"] = [
+            {key: each[key] for key in ("id", "alias", "title", "status")} for each in chain
+        ]
+    linked = [(store, each) for each in store.select(id=record.items("links"))]
+    return call.out.result(view, render.record(view, call.views.of_pairs(linked)))
 
 
 def edit_record(call: Call, name: str, kinds: Sequence[str] | None, values: dict[str, Any]) -> None:
-    from gitkb.app import editing
+    from gitkb.app import editing, remembering
     from gitkb.app.rules import kind_of
 
     store, record = call.kb.find(name, kinds)
@@ -44,7 +51,11 @@ def edit_record(call: Call, name: str, kinds: Sequence[str] | None, values: dict
         matches = take_rule(call, values, record.items("files"))
     if text is None and not unset and all(value is None for value in values.values()):
         text = text_input.edited(call, record.text(kind_of(record).field(body).name))
-    edited = editing.edit(store, record, values if text is None else {**values, body: text}, unset)
+    values = values if text is None else {**values, body: text}
+    if record.kind in entries.KINDS:
+        edited = remembering.edit(call.kb, store, record, values, unset)
+    else:
+        edited = editing.edit(store, record, values, unset)
     call.done("Unchanged" if edited == record else "Updated", store, edited, matches=matches)
 
 
@@ -63,7 +74,13 @@ def show(call: Call, name: str, at: str | None) -> None:
 @click.argument("record", metavar="ID")
 @options(edit_options, fields.title, fields.name, fields.status, fields.area, fields.entry)
 @options(
-    fields.card, fields.workspace, fields.state, fields.area_details, fields.decision, fields.until
+    fields.card,
+    fields.workspace,
+    fields.state,
+    fields.area_details,
+    fields.note,
+    fields.decision,
+    fields.until,
 )
 def edit(call: Call, /, record: str, **values: Any) -> None:
     """Change a record's fields; with no flags, its text in your editor.

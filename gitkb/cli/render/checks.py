@@ -52,7 +52,14 @@ def decisions(covering: Sequence[Mapping[str, Any]]) -> list[Line]:
     for each in covering:
         paths = ", ".join(each["paths"][:2]) + " and more" * (len(each["paths"]) > 2)
         name = Span(each["alias"] or each["id"][:8], "yellow")
-        lines.append(["  ", name, f" {each['title']} ", Span(f"({paths})", "dim")])
+        lines.append(
+            [
+                "  ",
+                name,
+                f" {each['title']}{' [stale]' * each.get('stale', False)} ",
+                Span(f"({paths})", "dim"),
+            ]
+        )
         if each["text"]:
             lines.append(f"    {first_line(each['text'], 160)}")
     return lines

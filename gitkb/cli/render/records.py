@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gitkb.cli.output import Line, Span, block, labelled, table
+from gitkb.knowledge.entries import SECTIONS
 from gitkb.store.records import EXISTENCE, SHORT_ID
 from gitkb.text import counted, first_line, times
 
@@ -14,7 +15,7 @@ _BODY = ("text", "description", "objective", "summary")
 _NOT_DETAILS = {
     *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),
     *("author", "session", "created", "updated", "archived", "project", "events", "clone", "after"),
-    "proposed_status",
+    *("proposed_status", "stale", "staleness", "verified", "verified_by", "chain"),
 }
 
 
@@ -34,8 +35,18 @@ def title(view: View, width: int = 90) -> str:
 def marks(view: View) -> str:
     """What a reader must know before relying on a record."""
     found = [view["store"]] if view["store"] != "project" else []
-    if view.get("status") in ("proposed", "rejected", "deprecated", "superseded", "archived"):
+    if view.get("status") in (
+        "proposed",
+        "rejected",
+        "deprecated",
+        "superseded",
+        "archived",
+        "pending",
+    ):
         found.append(view["status"])
+    found += ["archived"] * (view.get("zone") == "archive") + ["stale"] * (
+        view.get("stale") is True
+    )
     found += ["deleted"] * view["deleted"] + ["conflict"] * bool(view["conflicts"])
     return "".join(f" [{mark}]" for mark in found)
 
@@ -85,25 +96,61 @@ def details(view: View, leave_out: Iterable[str] = ()) -> Iterator[Line]:
             yield from labelled(
                 "leased by", f"{value['holder']} until {times.local(value['expires'])}"
             )
+        elif field in ("verified_at", "expires", "until") and isinstance(value, str):
+            who = f" by {view.get('verified_by')}" * (field == "verified_at")
+            yield from labelled(field.removesuffix("_at"), times.local(value) + who)
+        elif field == "stale_reasons":
+            yield from labelled("stale", shown_value(value))
         elif field == "criteria" and isinstance(value, list):
             yield from labelled(field, "\n".join(f"- {item}" for item in value))
         else:
             yield from labelled(field.replace("_", " "), shown_value(value))
 
 
-def record(view: View) -> Iterator[Line]:
-    body = next((field for field in _BODY if view.get(field) and isinstance(view[field], str)), "")
+def body(view: View, indent: str = "") -> Iterator[Line]:
+    """A record's prose, where there is more of it than its heading shows."""
+    sections = {name: view[field] for field, name in SECTIONS.items() if view.get(field)}
+    if view["kind"] == "decision" and list(sections) != ["Decision"]:
+        for name, text in sections.items():
+            yield Span(indent + name, "bold")
+            yield from block(text, indent + "  ")
+        return
+    text = next((view[field] for field in _BODY if isinstance(view.get(field), str)), "")
+    yield from block(text, indent) if text not in ("", title(view)) else ()
+    if view["kind"] == "flow":
+        yield from (f"{indent}{number}. {step}" for number, step in enumerate(view["steps"], 1))
+    if view["kind"] == "gotcha" and view["resolution"]:
+        yield from block(f"Resolution: {view['resolution']}", indent)
+
+
+def _chain(view: View) -> Iterator[Line]:
+    chain = view["chain"] if view["kind"] == "decision" else []
+    steps = (
+        f"{each['alias'] or each['id'][:SHORT_ID]} {each['title']} [{each['status']}]"
+        + " (this one)" * (each["id"] == view["id"])
+        for each in chain
+    )
+    return labelled("chain", "\n".join(steps)) if len(chain) > 1 else iter(())
+
+
+def record(view: View, linked: Sequence[View] = ()) -> Iterator[Line]:
+    shown_below = [*_BODY, *SECTIONS, "steps", "resolution", "supersedes", "superseded_by", "links"]
     yield heading(view)
-    yield from details(view, [body])
+    yield from details(view, [*shown_below, *["zone"] * (view.get("zone") == "active")])
+    if linked:
+        yield from labelled(
+            "links", "\n".join(f"{x['kind']} {short(x)}: {title(x)}" for x in linked)
+        )
+    yield from _chain(view)
     if view["created"] or view["author"]:
         yield from labelled("created", by_whom(view, "created"))
     if view["updated"] != view["created"]:
         yield from labelled("updated", times.local(view["updated"]))
     if view["conflicts"]:
         yield from labelled("conflict", f"{', '.join(view['conflicts'])}; see 'git kb conflicts'")
-    if body and view[body] != title(view):
+    if prose := list(body(view)):
         yield ""
-        yield from block(view[body])
+        yield from prose
 
 
 def listing(views: Sequence[View], indent: str = "") -> Iterator[Line]:
@@ -121,7 +168,10 @@ def listing(views: Sequence[View], indent: str = "") -> Iterator[Line]:
 
 def _changes(event: View) -> Iterator[Line]:
     for field, value in event["set"].items():
-        if field not in ("clone", "after", "project", "events", "slug") and value is not None:
+        if (
+            field not in ("clone", "after", "project", "events", "slug", "anchor")
+            and value is not None
+        ):
             yield f"    {field}: {shown_value(value, 90)}"
     for field in event["unset"]:
         yield f"    {field} cleared"

@@ -1,0 +1,101 @@
+"""Writing entries with what only the code's repository knows: the content of their files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gitkb.app import editing
+from gitkb.app.kb import PERSONAL, Kb
+from gitkb.errors import BadInput, Refused
+from gitkb.knowledge import anchors, entries
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE
+from gitkb.store.records import SETS
+from gitkb.text import times
+
+
+def _verification(store: Store) -> dict[str, Any]:
+    actor = store.actor
+    agent = f" (agent {actor.session})" if actor.session else ""
+    return {"verified_at": times.stamp(store.now()), "verified_by": f"{actor.identity}{agent}"}
+
+
+def _anchor(kb: Kb, store: Store, entry_files: list[str], project: str | None) -> Any:
+    """A personal entry for every project has no one set of files to remember."""
+    is_global = store.label == PERSONAL and not project
+    return None if is_global else anchors.take(kb.code_if_any, entry_files)
+
+
+def add(kb: Kb, kind: str, values: Mapping[str, Any], *, verified: bool = False) -> Record:
+    store = kb.home
+    store.refresh()
+    files = entries.KINDS[kind].cleaned(store, {"files": values.get("files")}).get("files") or []
+    known = {"anchor": _anchor(kb, store, files, store.new_project())} if files else {}
+    return entries.add(store, kind, values, known | (_verification(store) if verified else {}))
+
+
+def edit(
+    kb: Kb, store: Store, entry: Record, values: Mapping[str, Any], unset: tuple[str, ...]
+) -> Record:
+    """New files are anchored as they are now. Any other edit leaves staleness as it was."""
+    files = entries.KINDS[entry.kind].cleaned(store, {"files": values.get("files")})
+    files = {"files": None} if "files" in unset else files
+    also = {}
+    if files and (files["files"] or []) != entry.items("files"):
+        also["anchor"] = _anchor(kb, store, files["files"] or [], entry.text("project"))
+    return editing.edit(store, entry, values, unset, also)
+
+
+def confirm(kb: Kb, store: Store, entry: Record, expires: str | None) -> Record:
+    """Say that an entry still holds. Globs whose files were renamed take the new names."""
+    values = _verification(store) | entries.KINDS[entry.kind].cleaned(store, {"expires": expires})
+    if expires is None and "" < entry.text("expires") < values["verified_at"]:
+        values["expires"] = None
+    files = entry.items("files")
+    # Moving a decision's scope, even after a rename, is for a person.
+    if files and kb.code_if_any and not (store.actor.is_agent and entry.kind == "decision"):
+        files = kb.renames.updated(files)
+    if files and kb.code_if_any:
+        anchor = _anchor(kb, store, files, entry.text("project"))
+        values["anchor"] = anchor and _following(kb, anchor, files)
+    change = entry.change("confirm", values)
+    if files != entry.items("files"):
+        change = change._replace(remove={"files": entry.items("files")}, add={"files": files})
+    return store.put(change)
+
+
+def _following(kb: Kb, anchor: dict[str, Any], files: list[str]) -> dict[str, Any]:
+    """Where a glob keeps its old name, remember what its renamed files hold."""
+    for pattern, renamed in zip(files, kb.renames.updated(files), strict=True):
+        if renamed != pattern and (moved := anchors.take(kb.code, [renamed])):
+            anchor["roots"] |= dict(
+                zip(anchors.roots([pattern]), moved["roots"].values(), strict=False)
+            )
+    return anchor
+
+
+def promote(kb: Kb, store: Store, entry: Record) -> Record:
+    """Move a personal entry to the team's store. Its history, and personal links, stay behind."""
+    if store.label != PERSONAL:
+        raise Refused(
+            f"{entry.kind} '{entry.name}' is not personal", "see 'git kb list --personal'"
+        )
+    if kb.code_if_any is None and kb.elsewhere is None:
+        raise BadInput("there is no team store here", "run this in the project")
+    team = kb.team
+    team.actor.require_person("share a personal entry")
+    personal = ("project", "number", "supersedes", "superseded_by")
+    fields = {name: value for name, value in entry.fields.items() if name not in personal}
+    fields["links"] = [each for each in entry.items("links") if team.get(each)]
+
+    def plan() -> list[Change]:
+        if team.get(entry.id):
+            return []  # an earlier attempt got this far
+        values = {name: value for name, value in fields.items() if name not in SETS}
+        if entry.kind == "decision":
+            values["number"] = team.highest_number("decision") + 1
+        sets = {name: value for name, value in fields.items() if name in SETS and value}
+        return [team.starting_afresh(Change(entry.kind, entry.id, "create", values, add=sets))]
+
+    team.write(plan)
+    store.write([entry.change(DELETE)], "promote")
+    return team.require(entry.id)

@@ -1,0 +1,52 @@
+"""The entries whose globs cover some paths, under those names or earlier ones."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from gitkb.context.renames import Renames
+from gitkb.knowledge import anchors
+from gitkb.store import Record, Store
+from gitkb.text import globs
+
+
+class Cover(NamedTuple):
+    store: Store
+    entry: Record
+    globs: dict[str, str]  # path -> the glob that takes it
+    former: dict[str, str]  # path -> the earlier name by which it is taken
+
+
+def covering(
+    store: Store, paths: Collection[str], kinds: Collection[str], renames: Renames | None
+) -> list[Cover]:
+    if not paths or store.oldest_anchored() is None:
+        return []
+    former = renames.former(paths) if renames else {}
+    found = store.covering({*paths, *(name for names in former.values() for name in names)}, kinds)
+    by_old_name = {glob for _, taken in found for name, glob in taken.items() if name not in paths}
+    followed = renames.followable(by_old_name) if renames and by_old_name else set()
+    covers, wanted = [], set(paths)
+    for entry, taken in found:
+        cover = Cover(
+            store, entry, {path: glob for path, glob in taken.items() if path in wanted}, {}
+        )
+        for path, names in former.items():
+            name = next((name for name in names if taken.get(name) in followed), None)
+            if name and path not in cover.globs:
+                cover.globs[path], cover.former[path] = taken[name], name
+        if cover.globs:
+            covers.append(cover)
+    return covers
+
+
+def moved_under(patterns: Sequence[str], paths: Collection[str], renames: Renames) -> list[str]:
+    """The paths that these globs cover only by an earlier name."""
+    selecting = anchors.compiled(patterns)
+    taken = {
+        (path, glob.pattern)
+        for path, names in renames.former(paths).items()
+        for name in names
+        if (glob := globs.matching(selecting, name))
+    }
+    followed = renames.followable({pattern for _, pattern in taken})
+    return sorted({path for path, pattern in taken if pattern in followed})

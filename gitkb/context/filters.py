@@ -1,0 +1,67 @@
+"""What `list` and `search` can be narrowed by."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from gitkb.cards import holding, planning
+from gitkb.context.standing import Standing
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store
+from gitkb.store.reader import Filter
+
+
+class Filters(NamedTuple):
+    kinds: Collection[str]
+    area: str | None = None
+    workspace: str | None = None
+    tags: Collection[str] = ()
+    status: str | None = None
+    zone: str | None = None
+    author: str | None = None
+    since: str | None = None
+    until: str | None = None
+    archived: bool = False  # include the archive zone
+
+    @property
+    def columns(self) -> dict[str, Filter]:
+        """The part that the index can apply."""
+        return {"area": self.area, "workspace": self.workspace}
+
+    @property
+    def needs_reading(self) -> bool:
+        return any((self.tags, self.status, self.zone, self.author, self.since, self.until))
+
+    def admits(self, store: Store, record: Record, standing: Standing) -> bool:
+        zone = entries.zone(record)
+        if zone != self.zone if self.zone else zone == entries.ARCHIVE and not self.archived:
+            return False
+        if not self.needs_reading:
+            return True
+        created = record.created or ""
+        who = f"{record.author} {record.session or ''}".lower()
+        return (
+            {tag.lower() for tag in self.tags} <= {tag.lower() for tag in record.items("tags")}
+            and (not self.author or self.author.lower() in who)
+            and (not self.since or self.since <= created)
+            and (not self.until or "" < created <= self.until)
+            and (not self.status or self.status == _status(store, record, standing))
+        )
+
+
+def _status(store: Store, record: Record, standing: Standing) -> str:
+    if record.kind == "card":
+        return planning.status(record, holding.current(store, record.id), store.now())
+    return standing.status(store, record) if record.kind in entries.KINDS else record.text("status")
+
+
+def select(store: Store, filters: Filters, standing: Standing, last: int | None) -> list[Record]:
+    """Matching records, oldest first; with `last`, only that many of the newest."""
+    asked = last
+    while True:
+        found = store.select(filters.kinds, last=asked, deleted=False, **filters.columns)
+        kept = [record for record in found if filters.admits(store, record, standing)]
+        if last is None or asked is None:
+            return kept
+        if len(kept) >= last or len(found) < asked:
+            return kept[max(0, len(kept) - last) :]
+        asked *= 8

@@ -1,0 +1,117 @@
+"""The one ranking of entries for a moment of work: its files, its tags and its words."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.context.covering import Cover, covering
+from gitkb.context.renames import Renames
+from gitkb.context.standing import Standing
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store
+from gitkb.text import globs
+
+_LINKED_AREA, _ESTABLISHED, _PROPOSED = 1.3, 1.1, 0.8
+_TAG, _TEXT = 1.0, 1.5
+
+
+class Cue(NamedTuple):
+    paths: Collection[str] = ()
+    tags: Collection[str] = ()
+    text: str = ""
+    areas: Collection[str] = ()  # linked to the workspace
+    kinds: Collection[str] = tuple(entries.KINDS)
+
+
+class Recalled(NamedTuple):
+    store: Store
+    entry: Record
+    score: float
+    reasons: list[str]
+    paths: list[str]  # those of the cue that it covers
+
+
+def specificity(pattern: str) -> float:
+    """From 0.3 for `**`, through folders by their depth, to 3 for one file."""
+    root = globs.fixed_prefix(pattern)
+    if not any(wildcard in pattern for wildcard in "*?[") and "." in pattern.rpartition("/")[2]:
+        return 3.0
+    depth = root.count("/") + 1 if root else 0
+    is_narrowed = bool(pattern.strip("/")[len(root) :].strip("/*"))
+    return min(2.8, 0.3 + 0.7 * depth + 0.3 * is_narrowed)
+
+
+def _by_files(cover: Cover) -> tuple[float, str]:
+    path = max(sorted(cover.globs), key=lambda each: specificity(cover.globs[each]))
+    named = f"{cover.former[path]}, now {path}" if path in cover.former else path
+    return specificity(cover.globs[path]), f"'{cover.globs[path]}' covers {named}"
+
+
+def _by_tags(store: Store, cue: Cue) -> Iterator[tuple[Record, float, str]]:
+    from gitkb.context.query import words_of
+
+    wanted = {tag.lower() for tag in cue.tags}
+    any_of = " OR ".join(f'"{" ".join(words)}"' for tag in wanted if (words := words_of(tag)))
+    labelled = "SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT 2000"
+    rows = store.word_rows(labelled, [f"labels: ({any_of})"]) if any_of else []
+    for entry in store.at_rows([row for (row,) in rows], cue.kinds).values():
+        if shared := [tag for tag in entry.items("tags") if tag.lower() in wanted]:
+            yield entry, _TAG * len(shared) ** 0.5, f"tagged {', '.join(shared)}"
+
+
+def _by_text(store: Store, cue: Cue) -> Iterator[tuple[Record, float, str]]:
+    from gitkb.context import query
+    from gitkb.context.ranking import Ranker
+
+    parsed = query.parse(cue.text) if query.content_words(cue.text) else None
+    if parsed is None:
+        return
+    matches = Ranker(store, {"+kind": cue.kinds}).rank(parsed, guess=False).matches
+    terms = sum(term.is_content for term in parsed.terms)
+    # Nobody asked for these, so a stray shared word is not enough: a longer text needs more.
+    enough = 1 if terms <= 2 else 2 if terms <= 10 else 3
+    related = [row for row, m in matches.items() if len(m.terms) - m.guessed >= enough]
+    leading = sorted(related, key=lambda row: -matches[row].score)[:50]
+    for row, entry in store.at_rows(leading).items():
+        share = (
+            matches[row].score
+            / matches[leading[0]].score
+            * (1.25 if entry.kind in parsed.kinds else 1)
+        )
+        yield entry, _TEXT * share, f"mentions {', '.join(matches[row].terms[:4])}"
+
+
+def recall(
+    stores: Sequence[Store],
+    cue: Cue,
+    standing: Standing,
+    renames: Renames | None = None,
+    limit: int | None = 5,
+) -> list[Recalled]:
+    found = []
+    for store in stores:
+        covers = {c.entry.id: c for c in covering(store, cue.paths, cue.kinds, renames)}
+        signals = [(cover.entry, *_by_files(cover)) for cover in covers.values()]
+        signals += _by_tags(store, cue) if cue.tags else ()
+        signals += _by_text(store, cue) if cue.text else ()
+        merged: dict[str, Recalled] = {}
+        for entry, score, reason in signals:
+            paths = sorted(covers[entry.id].globs) if entry.id in covers else []
+            so_far = merged.get(entry.id) or Recalled(store, entry, 0, [], paths)
+            merged[entry.id] = so_far._replace(
+                score=so_far.score + score, reasons=[*so_far.reasons, reason]
+            )
+        found += [
+            _weighed(each, cue)
+            for each in merged.values()
+            if standing.is_recallable(store, each.entry)
+        ]
+    return sorted(found, key=lambda each: (-each.score, -each.entry.clock, each.entry.id))[:limit]
+
+
+def _weighed(recalled: Recalled, cue: Cue) -> Recalled:
+    entry, score, reasons = recalled.entry, recalled.score, recalled.reasons
+    if entry.text("area") in cue.areas:
+        score, reasons = score * _LINKED_AREA, [*reasons, f"in linked area {entry.text('area')}"]
+    score *= _ESTABLISHED if entries.zone(entry) == "established" else 1
+    score *= _PROPOSED if entries.status(entry) == "proposed" else 1
+    return recalled._replace(score=score, reasons=reasons)

@@ -1,0 +1,118 @@
+"""Search across stores: words first and, where a model is installed, meaning as well."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.context import query as queries
+from gitkb.context.filters import Filters
+from gitkb.context.ranking import Match, Ranker
+from gitkb.context.standing import Standing
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store
+
+KINDS = (*entries.KINDS, "journal", "document", "card")
+Similarities = Callable[[Store, str], dict[int, float]]
+
+_WANTED_KIND = 1.25
+_NO_LONGER_HOLDS = 0.7
+_MEANING = 0.7  # its part of a fused score
+_RELATED = 0.3  # the least cosine at which a record that shares no word is shown
+_BATCH = 100
+
+
+class Result(NamedTuple):
+    store: Store
+    record: Record
+    score: float
+    spellings: Sequence[str]
+
+
+def _is_an_answer(match: Match, terms: int) -> bool:
+    """A guessed spelling alone would turn up something for any query at all."""
+    return len(match.terms) > match.guessed or 2 * len(match.terms) >= terms > 0
+
+
+def search(
+    stores: Sequence[Store],
+    text: str,
+    filters: Filters,
+    standing: Standing,
+    limit: int,
+    similarities: Similarities | None = None,
+) -> list[Result]:
+    query = queries.parse(text)
+    if not query.terms:
+        return []
+    terms = sum(term.is_content for term in query.terms)
+    columns = {"+kind": filters.kinds, **filters.columns}
+    exhaustive = filters.needs_reading or limit > 500
+    ranked = [Ranker(store, columns, exhaustive=exhaustive).rank(query) for store in stores]
+    highest = max((match.score for each in ranked for match in each.matches.values()), default=1)
+    results = []
+    for store, (matches, spellings) in zip(stores, ranked, strict=True):
+        scores = {row: m.score / highest for row, m in matches.items() if _is_an_answer(m, terms)}
+        if similarities:
+            scores = _fused(scores, similarities(store, text))
+        for record, score in _admitted(store, scores, filters, standing, limit):
+            score *= _WANTED_KIND if record.kind in query.kinds else 1
+            score *= (
+                1
+                if record.text("status") not in (*entries.RETIRED, "dropped")
+                else _NO_LONGER_HOLDS
+            )
+            results.append(Result(store, record, score, spellings))
+    return sorted(results, key=lambda result: (-result.score, -result.record.clock))[:limit]
+
+
+def _fused(words: dict[int, float], cosines: dict[int, float]) -> dict[int, float]:
+    if not cosines:
+        return words
+    top = sorted(cosines.values(), reverse=True)[:100]
+    floor = top[-1] if len(top) == 100 else 0.0
+    spread = max(top[0] - floor, 0.1)
+    rows = words.keys() | {row for row, cosine in cosines.items() if cosine >= max(_RELATED, floor)}
+    meaning = {row: max(0.0, cosines.get(row, floor) - floor) / spread for row in rows}
+    return {row: (1 - _MEANING) * words.get(row, 0) + _MEANING * meaning[row] for row in rows}
+
+
+def _admitted(
+    store: Store, scores: dict[int, float], filters: Filters, standing: Standing, limit: int
+) -> Iterator[tuple[Record, float]]:
+    """The best records that pass the filters: more than the limit, as boosts may reorder them."""
+    ordered, found = sorted(scores, key=lambda row: (-scores[row], -row)), 0
+    for start in range(0, len(ordered), _BATCH):
+        rows = ordered[start : start + _BATCH]
+        for row, record in store.at_rows(rows, filters.kinds, **filters.columns).items():
+            is_hidden = standing.is_pending(store, record) and not (
+                filters.status or filters.archived
+            )
+            if not is_hidden and filters.admits(store, record, standing):
+                found += 1
+                yield record, scores[row]
+        if found >= 2 * limit:
+            return
+
+
+def near_duplicate(stores: Sequence[Store], entry: Record) -> Record | None:
+    """An earlier entry that says nearly the same."""
+
+    def stems(record: Record) -> set[str]:
+        said = record.text("title") or record.text("text")
+        negation = {"not"} & set(said.lower().replace("n't", " not").split())
+        return {word.removesuffix("s")[:6] for word in queries.content_words(said)} | negation
+
+    ours = stems(entry)
+    longest = sorted(set(queries.content_words(entry.text("title") or entry.text("text"))), key=len)
+    query = queries.Query([queries.Term(word) for word in longest[-6:]], [], set())
+    if len(ours) < 2:
+        return None
+    for store in stores:
+        matches = Ranker(store, {"+kind": list(entries.KINDS)}).rank(query, guess=False).matches
+        for other in store.at_rows(
+            sorted(matches, key=lambda row: -matches[row].score)[:10]
+        ).values():
+            theirs = stems(other)
+            is_similar = len(ours & theirs) >= 0.7 * len(ours | theirs)
+            if is_similar and other.id != entry.id and entries.status(other) not in entries.RETIRED:
+                return other
+    return None

@@ -1,0 +1,123 @@
+"""The optional `semantic` extra: a small local embedding model, run by ONNX Runtime."""
+
+import importlib.util
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gitkb.errors import Failed
+from gitkb.store import Record, Store, terms
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENS, _WORDS_A_CHUNK, _MOST_CHUNKS = 256, 100, 6
+_SECONDS_A_SEARCH = 60
+_RECORDS_A_STEP = 64
+
+
+def is_installed() -> bool:
+    return all(map(importlib.util.find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+
+
+def _fetched(model: str, names: Sequence[str], tell: Callable[[str], None]) -> str:
+    """One of the model's files: from its folder, the local cache or, the first time, the hub."""
+    if os.path.isdir(model):
+        found = [path for name in names if os.path.isfile(path := os.path.join(model, name))]
+        if not found:
+            raise Failed(f"'{model}' has no {names[-1]}")
+        return found[0]
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    for name in names:
+        if isinstance(cached := try_to_load_from_cache(model, name), str):
+            return cached
+    tell(f"downloading {names[-1]} of {model}, once")
+    for name in names:
+        try:
+            return str(hf_hub_download(model, name))
+        except errors.EntryNotFoundError as error:
+            if isinstance(error, errors.LocalEntryNotFoundError):
+                raise
+    raise Failed(f"'{model}' has no {names[-1]}")
+
+
+class Embedder:
+    def __init__(self, model: str, tell: Callable[[str], None]) -> None:
+        import onnxruntime
+        import tokenizers
+
+        weights = _fetched(model, _WEIGHTS, tell)
+        self._tokenizer = tokenizers.Tokenizer.from_file(_fetched(model, ["tokenizer.json"], tell))
+        self._tokenizer.enable_truncation(_TOKENS)
+        self._tokenizer.no_padding()
+        self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+        self._name = f"{model}:{os.path.getsize(weights)}"
+        self._tell = tell
+
+    def _embed(self, text: str) -> Any:
+        """One at a time: in a batch, a quantized model's answer depends on the other texts."""
+        import numpy
+
+        ids = numpy.array([self._tokenizer.encode(text).ids], dtype=numpy.int64)
+        given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
+        vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return vector / numpy.linalg.norm(vector)
+
+    def _vectors(self, record: Record) -> bytes:
+        """The title, and each stretch of the body under it, at one byte a dimension."""
+        title, words = record.text("title") or record.text("path"), terms.body(record).split()
+        starts = range(0, len(words), _WORDS_A_CHUNK)[:_MOST_CHUNKS]
+        chunks = [
+            f"{title}. {' '.join(words[at : at + _WORDS_A_CHUNK])}".lstrip(". ") for at in starts
+        ]
+        vectors = (self._embed(text) for text in filter(None, [title, *chunks]))
+        return b"".join(
+            (vector * 127 / abs(vector).max()).round().astype("int8").tobytes()
+            for vector in vectors
+        )
+
+    def _catch_up(self, store: Store) -> None:
+        """Newest first, and for a bounded time, so that a search in a huge store ends."""
+        deadline = time.monotonic() + _SECONDS_A_SEARCH
+        lacking = "SELECT row FROM words_docsize JOIN records ON row = words_docsize.id"
+        lacking += " WHERE row NOT IN (SELECT row FROM vectors WHERE model = ?) ORDER BY clock DESC"
+        rows = [row for (row,) in store.word_rows(lacking, [self._name])]
+        if len(rows) > 4 * _RECORDS_A_STEP:
+            self._tell(f"reading {len(rows):,} records for meaning, once")
+        for start in range(0, len(rows), _RECORDS_A_STEP):
+            if time.monotonic() > deadline:
+                self._tell(
+                    f"{len(rows) - start:,} older records are found by their words only, so far"
+                )
+                return
+            found = store.at_rows(rows[start : start + _RECORDS_A_STEP])
+            store.keep_vectors(
+                [(row, self._name, self._vectors(each)) for row, each in found.items()]
+            )
+
+    def similarities(self, store: Store, text: str) -> dict[int, float]:
+        """Each record's closeness to the text: its best part's cosine, tempered by the others'."""
+        import numpy
+
+        self._catch_up(store)
+        wanted = self._embed(" ".join(text.encode(errors="replace").decode().split()))
+        query = "SELECT row, data FROM vectors WHERE model = ? AND length(data) > 0"
+        stored = store.rows(query, [self._name])
+        if not stored:
+            return {}
+        matrix = numpy.frombuffer(b"".join(data for _, data in stored), "int8").reshape(
+            -1, len(wanted)
+        )
+        blocks = (matrix[at : at + 8192].astype("float32") for at in range(0, len(matrix), 8192))
+        cosines = numpy.concatenate([b @ wanted / numpy.linalg.norm(b, axis=1) for b in blocks])
+        sizes = numpy.array([len(data) // len(wanted) for _, data in stored])
+        starts = sizes.cumsum() - sizes
+        best, mean = (
+            numpy.maximum.reduceat(cosines, starts),
+            numpy.add.reduceat(cosines, starts) / sizes,
+        )
+        return dict(
+            zip((row for row, _ in stored), (0.7 * best + 0.3 * mean).tolist(), strict=True)
+        )

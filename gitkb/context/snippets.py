@@ -1,0 +1,61 @@
+"""The part of a record that shows why it was found."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitkb.store import Record, terms
+
+_WIDTH = 160
+_LEAD = 30
+_SEARCHED_CHARACTERS = 200_000
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[tuple[int, int]]
+
+
+def _folded(text: str) -> str:
+    """Without accents, and of the same length."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0530" else c for c in text)
+
+
+def _pattern(spellings: Sequence[str]) -> str:
+    spaced: list[str] = []
+    unspaced: list[str] = []
+    for spelling in sorted(set(map(_folded, spellings)), key=len, reverse=True):
+        stem = re.sub(r"(?<=\w{3})(ations?|ing|ies|ed|es|ly|s|e|y)$", "", spelling)
+        is_unspaced = not stem.isascii() and re.match(terms.UNSPACED, stem)
+        (unspaced if is_unspaced else spaced).append(re.escape(stem))
+    start = r"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))"
+    return "|".join([*[rf"{start}(?i:{'|'.join(spaced)})[a-z]*"] * bool(spaced), *unspaced])
+
+
+def highlights(text: str, spellings: Sequence[str]) -> list[tuple[int, int]]:
+    return (
+        [found.span() for found in re.finditer(_pattern(spellings), _folded(text))]
+        if spellings
+        else []
+    )
+
+
+def snippet(record: Record, spellings: Sequence[str]) -> Snippet:
+    """The stretch of the body that has the most different matches."""
+    text = " ".join((terms.body(record, " · ") or record.title)[:_SEARCHED_CHARACTERS].split())
+    spans = highlights(text, spellings)[:200]
+
+    def variety(first: int) -> int:
+        within = (text[a:b].lower() for a, b in spans if first <= a < first + _WIDTH - _LEAD)
+        return len(set(within))
+
+    start = max(0, max((a for a, _ in spans), key=variety, default=0) - _LEAD)
+    start = (
+        0 if len(text) <= _WIDTH or not start else text.find(" ", start, start + _LEAD) + 1 or start
+    )
+    shown = "…" * bool(start) + text[start : start + _WIDTH] + "…" * (start + _WIDTH < len(text))
+    return Snippet(shown, highlights(shown, spellings))

@@ -1,0 +1,65 @@
+"""Why an entry may no longer be true: its files changed or vanished, it expired, or it is old."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitkb.store import Record
+from gitkb.text import counted, times
+
+if TYPE_CHECKING:
+    from gitkb.context.drift import Drift, Drifts
+
+# Under a broad glob some file always changes, and saying so every time would be noise.
+_SHARE_OF_FILES = 0.1
+_OLD_AFTER_DAYS = 365
+
+
+class Staleness(NamedTuple):
+    reasons: list[str]
+    score: float  # for ranking: above 1 if vanished or expired, else the share that changed
+    changed_files: int
+    changed_lines: int | None
+    vanished: Sequence[str]
+    expired: bool
+    age_days: int | None
+
+
+def _age(entry: Record, now: float) -> int | None:
+    since = times.seconds(entry.text("verified_at") or entry.created or "")
+    return max(0, int((now - since) / 86400)) if since else None
+
+
+def _judge(entry: Record, drift: "Drift | None", now: float) -> Staleness | None:
+    reasons: list[tuple[float, str]] = []
+    expired = "" < entry.text("expires") < times.stamp(now)
+    if drift and drift.vanished:
+        reasons.append((3, f"vanished: {', '.join(drift.vanished)}"))
+    elif drift and drift.changed >= max(1, drift.files * _SHARE_OF_FILES):
+        if drift.lines is None or drift.share is None:
+            reasons.append((0.5, "changed, size unknown"))
+        else:
+            extent = f"{counted(drift.lines, 'line')} in {counted(drift.changed, 'file')}"
+            reasons.append((drift.share, f"{max(drift.share, 0.01):.0%} changed ({extent})"))
+    if expired:
+        reasons.append((2, f"expired {entry.text('expires')[:10]}"))
+    # A decision stands until it is replaced, and unchanged files vouch for an anchored entry.
+    ages = entry.kind != "decision" and "anchor" not in entry.fields and not entry.text("expires")
+    old_before = times.stamp(now - _OLD_AFTER_DAYS * 86400)
+    if ages and "" < (entry.text("verified_at") or entry.created or "") < old_before:
+        reasons.append((0, f"not confirmed for {counted(_age(entry, now) or 0, 'day')}"))
+    if not reasons:
+        return None
+    measured = (drift.changed, drift.lines, drift.vanished) if drift else (0, 0, ())
+    said = [reason for _, reason in reasons]
+    return Staleness(said, round(max(reasons)[0], 4), *measured, expired, _age(entry, now))
+
+
+def of(
+    entries: Sequence[Record], now: float, drifts: Callable[[], "Drifts | None"]
+) -> dict[str, Staleness]:
+    """The stale ones among the entries, by id. Git is asked only if some are anchored."""
+    anchored = [entry for entry in entries if "anchor" in entry.fields]
+    measuring = drifts() if anchored else None
+    drifted = measuring.of(anchored) if measuring else {}
+    judged = ((entry.id, _judge(entry, drifted.get(entry.id), now)) for entry in entries)
+    return {entry_id: staleness for entry_id, staleness in judged if staleness}

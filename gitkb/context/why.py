@@ -1,0 +1,79 @@
+"""Why is this like this? The entries that cover a path, and the cards that changed it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitkb.context.recall import Cue, Recalled, recall
+from gitkb.context.renames import Renames
+from gitkb.context.standing import Standing
+from gitkb.errors import BadInput
+from gitkb.git import GitError, Repo, history
+from gitkb.git.history import Commit
+from gitkb.store import Record, Store
+
+_ORDER = ("decision", "gotcha", "flow")
+_MOST_COMMITS = 100
+# A squash indents the messages that it joins, and a host's merge names only the branch.
+_CARD = r"(?im)^\W*Card:\s*([0-9a-f]{8,20})\s*$|joyzoning/card-([0-9a-f]{20})"
+
+
+class Why(NamedTuple):
+    entries: list[Recalled]
+    cards: list[tuple[Store, Record, list[Commit]]]
+    commit: Commit | None  # that last changed the line
+
+
+def _cards(
+    stores: Sequence[Store], commits: Sequence[Commit]
+) -> list[tuple[Store, Record, list[Commit]]]:
+    found: dict[str, tuple[Store, Record, list[Commit]]] = {}
+    for commit in commits:
+        for name in dict.fromkeys("".join(each) for each in re.findall(_CARD, commit.message)):
+            for store in stores:
+                for card in store.named(name, ["card"])[2][:1]:
+                    found.setdefault(card.id, (store, card, []))[2].append(commit)
+    return list(found.values())
+
+
+def _of_card(store: Store, card: Record, standing: Standing) -> list[Recalled]:
+    written = [
+        *store.select("decision", card=card.id),
+        *store.select("decision", id=card.items("links")),
+    ]
+    reason = f"decided for card {card.name}"
+    return [
+        Recalled(store, each, 4, [reason], [])
+        for each in written
+        if standing.is_recallable(store, each)
+    ]
+
+
+def why(
+    code: Repo,
+    stores: Sequence[Store],
+    standing: Standing,
+    renames: Renames,
+    path: str,
+    files: Sequence[str],
+    line: int | None,
+) -> Why:
+    """`files` are the path itself or, for a folder, those in it."""
+    recalled = recall(stores, Cue(files), standing, renames, limit=None)
+    commit = None
+    if line is None:
+        has_cards = any(store.select("card", last=1) for store in stores)
+        cards = _cards(stores, history.touching(code, path, _MOST_COMMITS)) if has_cards else []
+    else:
+        try:
+            commit = history.blamed(code, path, line)
+        except GitError as error:
+            raise BadInput(
+                f"cannot trace line {line}: {error.cause}", f"try 'git kb why {path}'"
+            ) from None
+        cards = _cards(stores, [commit] if commit else [])
+        decided = [each for store, card, _ in cards for each in _of_card(store, card, standing)]
+        recalled = list({each.entry.id: each for each in [*recalled, *decided]}.values())
+    rank = {kind: position for position, kind in enumerate(_ORDER)}
+    ordered = sorted(recalled, key=lambda each: (rank.get(each.entry.kind, len(rank)), -each.score))
+    return Why(ordered, cards, commit)

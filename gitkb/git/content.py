@@ -1,0 +1,49 @@
+"""The ids of files and folders: in a commit, and as they are on disk."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitkb.git.diffs import index_environment
+from gitkb.git.repo import OFFLINE, Repo
+
+
+class Object(NamedTuple):
+    oid: str
+    is_tree: bool
+
+
+def look_up(repo: Repo, names: Sequence[str]) -> dict[str, Object]:
+    """The objects that exist, by the name they were asked for: an id, or `HEAD:path`."""
+    names = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if not names:
+        return {}
+    request = os.fsencode("\n".join([*names, ""]))
+    check = ("cat-file", "--buffer", "--batch-check=%(objecttype) %(objectname) found")
+    rows = repo.attempt(*check, stdin=request, env=OFFLINE).text.split("\n")
+    found = ((name, row.split(" ")) for name, row in zip(names, rows, strict=False))
+    return {name: Object(row[1], row[0] == "tree") for name, row in found if row[-1] == "found"}
+
+
+def in_index(repo: Repo, paths: Sequence[str]) -> set[str]:
+    """Those of the files and folders that are staged or tracked."""
+    listing = ("--literal-pathspecs", "ls-files", "-z", "--", *paths)
+    held = "\0" + repo.run(*listing, env=index_environment(repo)).text if paths else ""
+    return {path for path in paths if f"\0{path}\0" in held or f"\0{path}/" in held}
+
+
+def uncommitted(repo: Repo, beneath: Sequence[str]) -> list[str]:
+    """Files that differ from HEAD, on disk or in the index, which is left untouched."""
+    status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z")
+    options = ("--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+    listing = repo.run(*status, *options, "--", *(path or "." for path in beneath)).text
+    return [row[3:] for row in listing.split("\0")[:-1]]
+
+
+def ids_on_disk(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """The id that each file would have if it were committed now; empty for a deleted one."""
+    where = {path: os.path.join(repo.folder, path) for path in paths if path.isprintable()}
+    files = [p for p, full in where.items() if os.path.isfile(full) and not os.path.islink(full)]
+    hashed = repo.run("hash-object", "--", *files).text.split() if files else []
+    gone = {path: "" for path, full in where.items() if not os.path.lexists(full)}
+    return gone | dict(zip(files, hashed, strict=True))

@@ -1,0 +1,62 @@
+"""What an entry's files held when it was last confirmed.
+
+Content is remembered by blob and tree id, never by commit, so a squash or rebase changes nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.errors import BadInput
+from gitkb.git import Repo
+from gitkb.store import Record
+from gitkb.text import globs
+
+_MOST_UNCOMMITTED = 200
+
+
+class Anchor(NamedTuple):
+    # The file or folder that each glob starts from -> its id at HEAD, or "" if it was not there.
+    roots: Mapping[str, str]
+    # An entry is often written before its code is committed, which must not make it stale.
+    uncommitted: Mapping[str, str]
+
+
+def compiled(patterns: Sequence[str]) -> list[globs.Glob]:
+    found = []
+    for pattern in patterns:
+        try:
+            found.append(globs.translate(pattern))
+        except BadInput:
+            continue  # written by another program; it covers nothing
+    return found
+
+
+def roots(patterns: Sequence[str]) -> list[str]:
+    return sorted({globs.fixed_prefix(each) for each in patterns if not each.startswith("!")})
+
+
+def take(code: Repo | None, patterns: Sequence[str]) -> dict[str, Any] | None:
+    """The value of an entry's `anchor` field, as its files are now."""
+    starts = [root for root in roots(patterns) if ".." not in root.split("/")]
+    if code is None or not starts:
+        return None
+    from gitkb.git import content
+
+    committed = content.look_up(code, [f"HEAD:{root}" for root in starts])
+    ids = {root: found.oid if (found := committed.get(f"HEAD:{root}")) else "" for root in starts}
+    changed = content.uncommitted(code, starts) if code.worktree else []
+    selecting = compiled(patterns) if changed else []
+    covered = [path for path in changed if globs.matching(selecting, path)][:_MOST_UNCOMMITTED]
+    return Anchor(ids, content.ids_on_disk(code, covered))._asdict()
+
+
+def of(entry: Record) -> Anchor | None:
+    stored = entry.fields.get("anchor")
+    parts = [stored.get(name) for name in Anchor._fields] if isinstance(stored, dict) else []
+    if parts and all(isinstance(part, dict) and all(map(_is_id, part.values())) for part in parts):
+        return Anchor._make(parts)
+    return None
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str) and not value.strip("0123456789abcdef")
