@@ -20,7 +20,11 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.bench $(ONLY)
 
 # Programs that some tests drive. Without them those tests are skipped, and say so.
-tools: .tools/.installed
+tools: .tools/.installed .tools/model/tokenizer.json
+
+.tools/model/tokenizer.json: .tools/.installed .venv/.dev
+	$(BIN)/python -c "from huggingface_hub import hf_hub_download as fetch; [fetch('Xenova/all-MiniLM-L6-v2', name, local_dir='.tools/model') for name in ('onnx/model_quantized.onnx', 'tokenizer.json')]"
+	touch $@
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -19,6 +19,7 @@ from gitkb.store import Store
 
 PROJECT = Path(__file__).resolve().parent.parent
 TOOLS = PROJECT / ".tools"
+MODEL = TOOLS / "model"
 REF = "refs/kb/main"
 SYSTEM_GIT = os.path.dirname(shutil.which("git"))
 

@@ -7,7 +7,7 @@ from gitkb.app.rules import kind_of
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
-from gitkb.store.events import DELETE
+from gitkb.store.events import ACCEPT, DELETE
 from gitkb.store.records import EXISTENCE
 
 
@@ -23,6 +23,10 @@ def edit(
     cleared = {name: [] if kind.field(name).many else "" for name in unset}
     given = {name: value for name, value in values.items() if value is not None}
     changes = [c._replace(seen=record.heads) for c in kind.edit(store, record, given | cleared)]
+    if changes and record.text("status") == "proposed" != changes[0].set.get("status", "proposed"):
+        changes = [
+            changes[0]._replace(action=ACCEPT if changes[0].set["status"] == "accepted" else "edit")
+        ]
     if changes and also:
         extra = record.change("edit", also)
         changes = [
@@ -88,7 +92,9 @@ def settle(store: Store, record: Record, *, accept: bool, reason: str | None = N
     def plan() -> list[Change]:
         current = store.require(record.id)
         if current.text("lease") and entries.status(current) == "accepted":  # pending on its card
-            answer = {"lease": None} if accept else {"status": "rejected", "reason": reason}
+            answer: dict[str, Any] = (
+                {"lease": None} if accept else {"status": "rejected", "reason": reason}
+            )
             return [current.change("accept" if accept else "reject", answer)]
         if current.text("status") not in ("proposed", "rejected" if accept else "proposed"):
             raise Refused(
@@ -96,7 +102,10 @@ def settle(store: Store, record: Record, *, accept: bool, reason: str | None = N
                 "see what is with 'git kb status'",
             )
         if not accept:
-            return [current.change("reject", {"status": "rejected", "reason": reason})]
+            # A rejected entry or card is worth remembering; these would only stand in the way.
+            is_dropped = current.kind in ("workspace", "document", "journal", "area")
+            answer = {"status": "rejected", "reason": reason}
+            return [current.change(DELETE if is_dropped else "reject", answer)]
         has_status = current.kind in ("decision", "proposal")
         wanted = current.text("proposed_status") or ("accepted" if has_status else None)
         values: dict[str, Any] = {"status": wanted, "proposed_status": None}
@@ -118,4 +127,6 @@ def _proposed_edit(store: Store, proposal: Record) -> list[Change]:
         raise Refused("this proposal's record is gone", f"run 'git kb reject {proposal.name}'")
     action = DELETE if edit.get("action") == DELETE else "restore" if target.deleted else "edit"
     parts = {key: edit[key] for key in ("set", "unset", "add", "remove") if key in edit}
-    return [Change(target.kind, target.id, action, **parts)]
+    # If the record was edited here meanwhile, the two show as a conflict.
+    seen = edit.get("seen", []) if action == "edit" else None
+    return [Change(target.kind, target.id, action, seen=seen, **parts)]

@@ -37,6 +37,7 @@ class Place(enum.Enum):
 class HookChanges(NamedTuple):
     folder: str
     changes: list[str]
+    left_alone: list[str]  # links and other programs, to which lines cannot be added
     needs_consent: Place | None = None
 
 
@@ -105,7 +106,8 @@ class HookFiles:
 
     def _is_called(self, hook: str) -> bool:
         script = _read(os.path.join(self.folder, hook)) or b""
-        return bool(self._shim_path(hook) or _SNIPPET.search(script))
+        calls = (f'/kb/hooks/{hook}"'.encode(), f"kb hooks run {hook}".encode())
+        return bool(self._shim_path(hook)) or any(call in script for call in calls)
 
     def are_active(self) -> bool:
         if self._husky and not os.path.isdir(os.path.join(self.folder, "_")):
@@ -118,7 +120,7 @@ class HookFiles:
                 f"hooks are switched off: core.hooksPath is '{self.folder}'",
                 "unset core.hooksPath, then run 'git kb hooks install'",
             )
-        result = HookChanges(self.folder, [])
+        result = HookChanges(self.folder, [], [])
         self._repo.own_folder("hooks")
         for hook in self._wanted():
             runner = _template("runner.sh", hook=hook, python=sys.executable, package=PACKAGE)
@@ -130,7 +132,10 @@ class HookFiles:
             elif self.place is not Place.PRIVATE and not consent:
                 result = result._replace(needs_consent=self.place)
             elif self.place is Place.WORK_TREE:
-                result.changes.append(f"{hook}: {self._add_snippet(hook)}")
+                if added := self._add_snippet(hook):
+                    result.changes.append(f"{hook}: {added}")
+                else:
+                    result.left_alone.append(hook)
             else:
                 result.changes.append(f"{hook}: {self._add_shim(hook)}")
         self._mirror_neighbours()
@@ -164,8 +169,10 @@ class HookFiles:
     def _link_target(self, name: str) -> str:
         return os.path.join("..", os.path.basename(self.folder), name)
 
-    def _add_snippet(self, hook: str) -> str:
-        path = os.path.realpath(os.path.join(self.folder, hook))
+    def _add_snippet(self, hook: str) -> str | None:
+        path = os.path.join(self.folder, hook)
+        if os.path.islink(path):
+            return None  # several hooks may share that script
         script = _read(path)
         snippet = _template(f"snippet{'-with-input' * (hook in _WITH_INPUT)}.sh", hook=hook)
         if script is None:
@@ -174,14 +181,14 @@ class HookFiles:
         interpreter = script.partition(b"\n")[0] if script.startswith(b"#!") else b"sh"
         usable = self._husky or os.access(path, os.X_OK)
         if not usable or not re.search(rb"\b(ba|da|k|z)?sh\b", interpreter) or b"\0" in script:
-            return f"not an executable shell script, so left alone; add 'gitkb hooks run {hook}'"
+            return None
         preamble = _PREAMBLE.match(script)
         at = preamble.end() if preamble else 0
         _write(path, script[:at] + snippet + script[at:], os.stat(path).st_mode & 0o777)
         return "added gitkb's lines"
 
     def uninstall(self, *, consent: bool) -> HookChanges:
-        result = HookChanges(self.folder, [])
+        result = HookChanges(self.folder, [], [])
         for hook in (*HOOKS, PARTIAL_CLONE_HOOK):
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(self._runner(hook))
@@ -209,7 +216,9 @@ class HookFiles:
             os.unlink(shim)
             return "removed"
         path = os.path.realpath(os.path.join(self.folder, hook))
-        script = _SNIPPET.sub(b"", _read(path) or b"")
+        script, found = _SNIPPET.subn(b"", _read(path) or b"")
+        if not found:
+            return "it calls gitkb in lines of your own, which were left"
         if script == _MADE_BY_US:
             os.unlink(path)
             return "removed"

@@ -17,6 +17,7 @@ from gitkb.git.repo import NotARepository, Repo
 from gitkb.knowledge import areas
 from gitkb.local import LocalState
 from gitkb.store import Record, Store, random_id
+from gitkb.store.events import PERSONAL
 from gitkb.store.kinds import as_slug, resolve
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from gitkb.context.renames import Renames
     from gitkb.context.staleness import Staleness
 
-PERSONAL = "personal"
 _ACTIVE = "active-workspace"
 
 

@@ -10,7 +10,7 @@ from gitkb.errors import Failed, KbError
 from gitkb.git import transport
 from gitkb.git.process import calling_git_command
 from gitkb.store import Store, sync
-from gitkb.store.merging import require_store
+from gitkb.store.merging import require_store, united
 from gitkb.store.upstream import LAST_SEEN, REF
 from gitkb.text import counted
 
@@ -105,14 +105,15 @@ def as_address(store: Store, where: str) -> str:
 def offer(kb: Kb, store: Store, where: str, branch: str | None) -> None:
     """Copy the store to another remote, such as one's own fork, for `sync --from` to read."""
     ref = f"refs/heads/{branch}" if branch else REF
-    require_fit_for(kb, store, where)
+    require_fit_for(kb, store, where, ref)
     with transport.private_ref(store.repo) as held:
         theirs = transport.fetch(store.repo, where, ref, held, None)
         with store.writer.locked():
             tip = store.catch_up()
-            if theirs:
+            if theirs:  # what only they have stays there: taking it in is for `sync --from`
                 require_store(store.repo, theirs, f"'{ref}'", tip)
-                tip = store.absorb(theirs)
-    push = transport.push(store.repo, where, tip, ref, None)
+                tip = united(store, tip, theirs)
+                store.repo.set_ref(held, tip)
+        push = transport.push(store.repo, where, tip, ref, None)
     if push.outcome is not transport.Outcome.ACCEPTED:
         raise Failed(f"the store was not copied: {push.reason}", "fix that and run it again")

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from gitkb.app import editing
-from gitkb.app.kb import PERSONAL, Kb
+from gitkb.app.kb import Kb
 from gitkb.errors import BadInput, Refused
 from gitkb.knowledge import anchors, entries
 from gitkb.store import Change, Record, Store
-from gitkb.store.events import DELETE
+from gitkb.store.events import DELETE, PERSONAL
 from gitkb.store.records import SETS
 from gitkb.text import times
 

@@ -36,7 +36,8 @@ class Rules:
     def check(self, store: Store, before: Record | None, change: Change) -> None:
         if change.kind == LEASE.name and change.action == DELETE:
             raise Refused("a lease cannot be deleted", "end it with 'git kb lease release CARD'")
-        if before and before.text("status") in ("proposed", "rejected"):
+        is_afresh = change.action == "create" and change.kind not in entries.KINDS
+        if before and not is_afresh and before.text("status") in ("proposed", "rejected"):
             settles = change.set.get("status", before.text("status")) != before.text("status")
             if settles or "status" in change.unset:
                 store.actor.require_person("settle a proposal")

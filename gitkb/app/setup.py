@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from gitkb.app.kb import Kb
 from gitkb.errors import BadInput, Refused
-from gitkb.git import Repo, transport
+from gitkb.git import Repo, content, transport
 from gitkb.git.transport import Outcome, Unreachable
 from gitkb.store import Store, sync, upstream
-from gitkb.store.merging import require_store
+from gitkb.store.events import FORMAT_PATH, PERSONAL
+from gitkb.store.merging import format_at, require_store
 from gitkb.store.upstream import LAST_SEEN, REF, Upstream
 from gitkb.text import did_you_mean
 
@@ -69,7 +70,14 @@ def _choose_and_link(kb: Kb, setup: Setup, remote: str | None, branch: str | Non
         if branch:
             raise BadInput("--branch needs a remote", "add one, or name it with --remote URL")
         return
-    require_fit_for(kb, setup.store, where)
+    is_open = not (branch or current) and where in repo.remotes
+    if (
+        is_open
+        and (found := _store_branch(repo, where))
+        and not transport.refs_of(repo, where, REF, 20)
+    ):
+        branch, ref = found, f"refs/heads/{found}"
+    require_fit_for(kb, setup.store, where, ref)
     if branch:
         _require_unused_or_store(repo, where, ref)
     _relink(setup, upstream.planned(_as_remote(setup, where), branch))
@@ -97,20 +105,39 @@ def _likely_remote(repo: Repo, ref: str) -> str | None:
     usual = [name for name in ("origin", pulled_from) if name in repo.remotes]
     if len(repo.remotes) > 1:
         for name in dict.fromkeys(filter(None, ("upstream", *usual, *repo.remotes))):
-            if name in repo.remotes and transport.has_ref(repo, name, ref, timeout=20):
+            if name in repo.remotes and transport.refs_of(repo, name, ref, 20):
                 return name
     return next(iter(usual or repo.remotes), None)
 
 
-def require_fit_for(kb: Kb, store: Store, remote: str) -> None:
-    code = kb.code_if_any if store.label == "personal" else None
-    url = remote_url(store.repo, remote)
-    urls = [remote_url(code, name) for name in code.remotes] if code else []
-    if transport.repository_key(url) in map(transport.repository_key, urls):
+def require_fit_for(kb: Kb, store: Store, remote: str, ref: str) -> None:
+    """The personal store goes only to a repository of its own: one with no code and no team."""
+    if store.label != PERSONAL:
+        return
+    config = kb.code.config if kb.code_if_any else {}
+    urls = (
+        url for key, found in config.items() if key.endswith((".url", ".pushurl")) for url in found
+    )
+    known = transport.repository_key(remote_url(store.repo, remote)) in map(
+        transport.repository_key, urls
+    )
+    if known or set(transport.refs_of(store.repo, remote, "refs/heads/*", _TIMEOUT)) - {ref}:
         raise Refused(
-            "that is this project's remote, where personal records never go",
-            "give the personal store a private repository of its own",
+            "that repository is a project's, where personal records never go",
+            "give the personal store an empty, private repository of its own",
         )
+
+
+def _store_branch(repo: Repo, remote: str) -> str | None:
+    """A fetched branch that holds a store, for teams that have not named it in their config."""
+    prefix = f"refs/remotes/{remote}/"
+    branches = [ref for ref in repo.refs(prefix) if ref != f"{prefix}HEAD"]
+    found = content.look_up(repo, [f"{ref}:{FORMAT_PATH}" for ref in branches])
+    for ref in (ref for ref in branches if f"{ref}:{FORMAT_PATH}" in found):
+        names = set(repo.run("ls-tree", "--name-only", ref).text.split("\n"))
+        if names <= {FORMAT_PATH, "events"} and format_at(repo, ref):
+            return ref.removeprefix(prefix)
+    return None
 
 
 def _require_unused_or_store(repo: Repo, where: str, ref: str) -> None:

@@ -1,13 +1,12 @@
 """Cards: pieces of work to do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitkb.cards import holding
 from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.events import DELETE
-from gitkb.store.fold import changed
 from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of, reference
 from gitkb.work.workspaces import as_workspace
 
@@ -37,10 +36,23 @@ def status(card: Record, lease: Record | None, now: float) -> str:
     return "blocked" if holding.has_expired(lease, now) else "in-progress"
 
 
+def _selects_no_more(globs: Sequence[str], others: Sequence[str]) -> bool:
+    """Judged by their text alone: no new glob, no negation gone, and the order kept."""
+    shared = [glob for glob in globs if glob in others]
+    return (
+        all(glob in others for glob in globs if glob[:1] != "!")
+        and all(glob in globs for glob in others if glob[:1] == "!" and globs)
+        and (
+            shared == [glob for glob in others if glob in globs]
+            or all(g[:1] != "!" for g in shared)
+        )
+    )
+
+
 def _guard(store: Store, before: Record | None, change: Change) -> None:
     if before is None:
         return
-    after = changed(before, change)
+    after = store.preview(before, change)
     if change.action == DELETE:
         lease = holding.current(store, before.id)
         if lease and holding.is_open(lease) and not holding.has_expired(lease, store.now()):
@@ -48,10 +60,9 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
                 f"card '{before.name}' is leased by {lease.author}",
                 f"have them run 'git kb lease release {before.name}' first",
             )
-    allowed, now_allowed = set(before.items("files")), set(after.items("files"))
-    if (allowed and allowed != now_allowed and not (now_allowed and now_allowed < allowed)) or (
-        set(before.items("exclude")) - set(after.items("exclude"))
-    ):
+    allowed, now_allowed = before.items("files") or ["**"], after.items("files") or ["**"]
+    is_within = allowed == ["**"] or _selects_no_more(now_allowed, allowed)
+    if not (is_within and _selects_no_more(before.items("exclude"), after.items("exclude"))):
         store.actor.require_person("widen a card's scope")
     if RISKS.index(risk(after)) < RISKS.index(risk(before)):
         store.actor.require_person("lower a card's risk")

@@ -1,7 +1,9 @@
 """The optional `semantic` extra: a small local embedding model, run by ONNX Runtime."""
 
 import importlib.util
+import json
 import os
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -42,24 +44,34 @@ def _fetched(model: str, names: Sequence[str], tell: Callable[[str], None]) -> s
     raise Failed(f"'{model}' has no {names[-1]}")
 
 
+def _tokenizer(path: str) -> Any:
+    """With no padding or truncation. The calls for that differ by version; the file does not."""
+    import tokenizers
+
+    with open(path, encoding="utf-8") as file, tempfile.TemporaryDirectory() as folder:
+        with open(os.path.join(folder, "tokenizer.json"), "w") as plain:
+            json.dump({**json.load(file), "padding": None, "truncation": None}, plain)
+        tokenizer = tokenizers.Tokenizer.from_file(plain.name)
+    return tokenizer if hasattr(tokenizer, "encode") else tokenizer.compile()  # from version 1.0
+
+
 class Embedder:
     def __init__(self, model: str, tell: Callable[[str], None]) -> None:
         import onnxruntime
-        import tokenizers
 
         weights = _fetched(model, _WEIGHTS, tell)
-        self._tokenizer = tokenizers.Tokenizer.from_file(_fetched(model, ["tokenizer.json"], tell))
-        self._tokenizer.enable_truncation(_TOKENS)
-        self._tokenizer.no_padding()
+        self._tokenizer = _tokenizer(_fetched(model, ["tokenizer.json"], tell))
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         self._name = f"{model}:{os.path.getsize(weights)}"
         self._tell = tell
+        self._embed("a model that does not fit fails here, where search can do without it")
 
     def _embed(self, text: str) -> Any:
         """One at a time: in a batch, a quantized model's answer depends on the other texts."""
         import numpy
 
-        ids = numpy.array([self._tokenizer.encode(text).ids], dtype=numpy.int64)
+        *tokens, end = self._tokenizer.encode(text[: 20 * _TOKENS]).ids
+        ids = numpy.array([[*tokens[: _TOKENS - 1], end]], dtype=numpy.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
         vector = self._session.run(None, inputs)[0][0].mean(axis=0)

@@ -13,7 +13,7 @@ from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE, Event, derived_id, parse_path
-from gitkb.store.fold import difference, fold
+from gitkb.store.fold import ancestors, difference, fold
 from gitkb.store.ingest import read_events
 from gitkb.store.merging import format_at
 from gitkb.store.store import secret_in
@@ -95,14 +95,22 @@ def _edit_proposal(
     if not new:
         return
     # Compare with what the contributor had seen, so that our later edits are not proposed away.
-    first_clock = min(event.clock for event in events if event.id in new)
-    earlier = [e for e in (*history, *events) if e.id not in new and e.clock < first_clock]
+    edits, known = [event for event in events if event.id in new], [*history, *events]
+    earlier = [e for e in ancestors(known, edits) if e.id not in new]
+    earlier += [event for event in history if event.revision is not None]
     before = fold(earlier) if earlier else fold(history)
-    after = fold([*(earlier or history), *(event for event in events if event.id in new)])
+    after = fold([*(earlier or history), *edits])
     edit = difference(before, after, DELETE if after.deleted else "edit")
     if edit.is_empty and before.deleted == after.deleted:
         return
-    parts = {"set": edit.set, "unset": edit.unset, "add": edit.add, "remove": edit.remove}
+    seen = [event.id for event in earlier if event in history and event.revision is None]
+    parts = {
+        "seen": seen,
+        "set": edit.set,
+        "unset": edit.unset,
+        "add": edit.add,
+        "remove": edit.remove,
+    }
     values = {
         "title": f"{edit.action} {before.kind} {before.name}: {before.title}",
         "status": "proposed",

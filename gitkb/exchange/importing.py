@@ -55,6 +55,13 @@ def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) 
         for line, change in items.values():
             before = known.get(change.record)
             revised = _revised(change, before, histories.get(change.record, ()))
+            if before and not revised and not _agrees(before, change):
+                notes.append(
+                    Problem(
+                        line,
+                        f"{before.kind} {before.name} has changed since, and was kept as it is",
+                    )
+                )
             try:
                 if revised:
                     store.rules.check(store, before, revised)
@@ -73,6 +80,10 @@ def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) 
     else:
         store.write(plan)
     return result
+
+
+def _agrees(record: Record, change: Change) -> bool:
+    return not record.deleted and all(record.fields.get(k) == v for k, v in change.set.items())
 
 
 def _revised(change: Change, before: Record | None, history: Iterable[Event]) -> Change | None:

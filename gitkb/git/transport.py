@@ -69,7 +69,9 @@ def repository_key(url: str) -> str:
     found = re.fullmatch(r"(?:[\w+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+/|[:/])/*(.*)", url)
     if found and not url.startswith((".", "file:")):
         url = f"{found[1]}/{found[2]}".lower()
-    return url.removeprefix("file://").rstrip("/").removesuffix(".git").rstrip("/")
+    elif url.startswith(("/", "file://")):
+        url = os.path.realpath(url.removeprefix("file://"))
+    return url.rstrip("/").removesuffix(".git").rstrip("/")
 
 
 @contextlib.contextmanager
@@ -89,8 +91,9 @@ def drop_abandoned_refs(repo: Repo) -> None:
             repo.set_ref(ref, None)
 
 
-def has_ref(repo: Repo, remote: str, ref: str, timeout: float) -> bool:
-    return repo.attempt("ls-remote", "--exit-code", "--", remote, ref, timeout=timeout).code == 0
+def refs_of(repo: Repo, remote: str, pattern: str, timeout: float) -> list[str]:
+    """A remote's matching refs; none if it cannot be reached."""
+    return repo.attempt("ls-remote", "--", remote, pattern, timeout=timeout).text.split()[1::2]
 
 
 def fetch(

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 FORMAT = 1
 FORMAT_PATH = "format"
+PERSONAL = "personal"  # a store's label, and the file that marks such a store
 MAX_EVENT_BYTES = 8 << 20
 MAX_CLOCK = 2**53 - 1
-DELETE = "delete"
+DELETE, ACCEPT = "delete", "accept"  # the two actions that mean something to the fold
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 # The first of these that a change sets is written as Markdown, where git grep and git log show it.

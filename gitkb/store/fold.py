@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from gitkb.store.events import DELETE, Change, Event
+from gitkb.store.events import ACCEPT, DELETE, Change, Event
 from gitkb.store.records import EXISTENCE, SETS, Loser, Record
 
 
@@ -81,8 +81,9 @@ def fold(events: Sequence[Event]) -> Record:
         return first
     history = _History(native, dict(first.fields) if imported else {})
     conflicts = history.conflicts()
-    deleted = any(head.action == DELETE for head in history.heads)
-    if deleted and (edits := [head for head in history.heads if head.action != DELETE]):
+    heads = [head for head in history.heads if head.id not in history.overruled]
+    deleted = any(head.action == DELETE for head in heads)
+    if deleted and (edits := [head for head in heads if head.action != DELETE]):
         conflicts[EXISTENCE] = [Loser(False, edit.id, edit.author, edit.time) for edit in edits]
     return first._replace(
         fields=history.fields,
@@ -93,10 +94,14 @@ def fold(events: Sequence[Event]) -> Record:
     )
 
 
+def as_event(change: Change) -> Event:
+    unstamped = ("", change.kind, change.record, change.action, 0, (), None, None, None, None)
+    return Event(*unstamped, change.set, change.unset, change.add, change.remove)
+
+
 def changed(record: Record | None, change: Change) -> Record:
     """What a record would be after a change that has seen all of it."""
-    unstamped = ("", change.kind, change.record, change.action, 0, (), None, None, None, None)
-    return advance(record, Event(*unstamped, change.set, change.unset, change.add, change.remove))
+    return advance(record, as_event(change))
 
 
 def difference(before: Record, after: Record, action: str) -> Change:
@@ -121,11 +126,35 @@ def difference(before: Record, after: Record, action: str) -> Change:
     )
 
 
+def ancestors(history: Iterable[Event], events: Iterable[Event]) -> list[Event]:
+    """The native events in `history` that any of `events` had seen."""
+    unseen = {event.id: event for event in history}
+    found, wanted = [], [parent for event in events for parent in event.seen]
+    while wanted:
+        if event := unseen.pop(wanted.pop(), None):
+            found.append(event)
+            wanted += event.seen
+    return found
+
+
+def _overruled(events: Sequence[Event]) -> set[str]:
+    """A person accepted what they saw, so an agent's event that crossed with that is void."""
+    overruled = set()
+    for acceptance in (event for event in events if event.action == ACCEPT):
+        earlier, later = {event.id for event in ancestors(events, [acceptance])}, {acceptance.id}
+        for event in events:
+            if not later.isdisjoint(event.seen):
+                later.add(event.id)
+        overruled |= {event.id for event in events if event.session} - earlier - later
+    return overruled
+
+
 class _History:
     """Replays native events in order. What each had seen is a bit set of their positions."""
 
     def __init__(self, events: Sequence[Event], fields: dict[str, Any]) -> None:
         self.fields = fields
+        self.overruled = _overruled(events)
         self._events = events
         self._writers: dict[str, list[int]] = {}  # the writes of a field that none has overwritten
         self._adders: dict[tuple[str, str], list[int]] = {}
@@ -149,6 +178,10 @@ class _History:
             self._adders[field, element] = unseen(self._adders.get((field, element), ()))
             return bool(self._adders[field, element])
 
+        if event.id in self.overruled:
+            for field in {*event.set, *event.unset}:
+                self._writers.setdefault(field, []).append(position)
+            return
         _apply(self.fields, event, added_concurrently)
         for field in {*event.set, *event.unset}:
             self._writers[field] = [*unseen(self._writers.get(field, ())), position]
@@ -160,11 +193,13 @@ class _History:
     def conflicts(self) -> dict[str, Sequence[Loser]]:
         found: dict[str, Sequence[Loser]] = {}
         for field, positions in self._writers.items():
-            *beaten, winner = (self._events[at] for at in positions)
+            writes = [self._events[at] for at in positions]
+            applied = [event for event in writes if event.id not in self.overruled]
+            value = applied[-1].set.get(field) if applied else self.fields.get(field)
             losers = [
                 Loser(event.set.get(field), event.id, event.author, event.time)
-                for event in beaten
-                if event.set.get(field) != winner.set.get(field)
+                for event in writes
+                if event.set.get(field) != value
             ]
             if losers:
                 found[field] = losers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.git.objects import diff_trees, object_sizes
 from gitkb.store.events import DELETE, Change, Event
-from gitkb.store.fold import difference, fold
+from gitkb.store.fold import ancestors, difference, fold
 from gitkb.store.ingest import read_events
 from gitkb.store.merging import format_at
 from gitkb.store.records import Record
@@ -111,6 +111,7 @@ def _compensations(store: Store, written: dict[str, list[Event]]) -> Iterator[Ch
         if before is None or (before.deleted and not after.deleted):
             if not now.deleted:
                 _require_untouched(now, after, list(now.fields))
+                _require_only_mine(store, now, [e for e in history if e not in (*earlier, *ours)])
                 yield now.change(DELETE)
         elif after.deleted and not before.deleted:
             if now.deleted:
@@ -124,21 +125,14 @@ def _compensations(store: Store, written: dict[str, list[Event]]) -> Iterator[Ch
 
 def _earlier(history: Sequence[Event], ours: Sequence[Event]) -> list[Event]:
     """The events that the record had when `ours` were written."""
-    by_id = {event.id: event for event in history}
     own = {event.id for event in ours}
     if any(event.revision is not None for event in ours):
         newest = max(event.revision or 0 for event in ours)
         older = [e for e in history if e.revision is not None and e.revision < newest]
         native = [e for e in history if e.revision is None and e.id not in own]
         return [*older, *native] if older else []
-    found = {event.id: event for event in history if event.revision is not None}
-    wanted = [parent for event in ours for parent in event.seen]
-    while wanted:
-        event_id = wanted.pop()
-        if event_id in by_id and event_id not in found and event_id not in own:
-            found[event_id] = by_id[event_id]
-            wanted += by_id[event_id].seen
-    return list(found.values())
+    imported = [event for event in history if event.revision is not None]
+    return [*imported, *(event for event in ancestors(history, ours) if event.id not in own)]
 
 
 def _require_untouched(now: Record, then: Record, fields: Sequence[str]) -> None:
@@ -148,4 +142,14 @@ def _require_untouched(now: Record, then: Record, fields: Sequence[str]) -> None
             raise Refused(
                 f"nothing was undone: the {field} of {now.kind} '{now.name}' has changed since",
                 f"see 'git kb log {now.name}', then use 'git kb edit' or 'git kb rm'",
+            )
+
+
+def _require_only_mine(store: Store, record: Record, later: Sequence[Event]) -> None:
+    me = (str(store.actor.identity), store.actor.session)
+    for event in later:
+        if (event.author, event.session) != me and event.action in ("create", "accept", "confirm"):
+            raise Refused(
+                f"nothing was undone: {event.author} also relies on {record.kind} '{record.name}'",
+                f"to delete it all the same, run 'git kb rm {record.name}'",
             )

@@ -161,6 +161,8 @@ def resolve(
             f"see 'git kb log {record.name}', or bring it back with 'git kb restore {record.name}'",
         )
     slugs = [slug for store in stores for slug in store.tally("slug", kinds)]
+    if not kinds or "area" in kinds:
+        slugs += [slug for store in stores for slug in store.tally("area")]
     noun = kinds[0] if kinds and len(kinds) == 1 else "record"
     listing = {"workspace": "work list", "card": "card list", "area": "area list"}.get(noun, "list")
     raise NotFound(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gitkb.errors import Refused
 from gitkb.git import Repo
 from gitkb.git.objects import NewCommit, read_blobs
-from gitkb.store.events import FORMAT_PATH
+from gitkb.store.events import FORMAT_PATH, PERSONAL
 from gitkb.store.union import format_version, require_known_format, union
 
 if TYPE_CHECKING:
@@ -31,7 +31,14 @@ def united(store: "Store", ours: str | None, theirs: str) -> str:
     """A commit that holds both trees and descends from `theirs`, so that it can be pushed."""
     if ours == theirs:
         return theirs
-    require_known_format(format_at(store.repo, theirs))
+    names = [f"{theirs}:{FORMAT_PATH}", f"{theirs}:{PERSONAL}", f"{ours}:{PERSONAL}"]
+    version, *marks = read_blobs(store.repo, names, keep=64)
+    require_known_format(format_version(version))
+    if ours and marks.count(None) == 1 and not store.repo.merge_base(ours, theirs):
+        raise Refused(
+            "a personal store and a project's are never merged",
+            "give the personal store a private repository of its own",
+        )
     if ours is None:
         return theirs
     needs = union(store.repo, ours, theirs)

@@ -10,7 +10,7 @@ from gitkb.errors import BadInput, Failed, Refused
 from gitkb.git import Repo
 from gitkb.git.objects import NewCommit
 from gitkb.store import events
-from gitkb.store.events import FORMAT, FORMAT_PATH, MAX_CLOCK, MAX_EVENT_BYTES, Change
+from gitkb.store.events import FORMAT, FORMAT_PATH, MAX_CLOCK, MAX_EVENT_BYTES, PERSONAL, Change
 from gitkb.store.reader import Reader
 from gitkb.store.records import SHORT_ID, Record
 from gitkb.store.tables import LOCAL, TRACKING
@@ -71,7 +71,7 @@ class Store(Reader):
         with self.writer.locked():
             if self.repo.refs(REF):
                 return False
-            files = [(FORMAT_PATH, b"%d\n" % FORMAT)]
+            files = [(FORMAT_PATH, b"%d\n" % FORMAT)] + [(PERSONAL, b"")] * (self.label == PERSONAL)
             root = NewCommit([], self.actor.identity, self.now(), "start the store", files)
             self.writer.move(None, self.writer.build(root, [FORMAT_PATH]), "init")
             return True
@@ -103,6 +103,14 @@ class Store(Reader):
     def put(self, change: Change) -> Record:
         self.write([change])
         return self.require(change.record)
+
+    def preview(self, before: Record | None, change: Change) -> Record:
+        """What a change would make of a record. An import replaces the import before it."""
+        from gitkb.store.fold import as_event, changed, fold
+
+        if before is None or change.origin is None:
+            return changed(before, change)
+        return fold([*self.events(before.id), as_event(change)._replace(revision=MAX_CLOCK)])
 
     def starting_afresh(self, creation: Change) -> Change:
         """Creating a deleted record again under its natural key must not revive its old fields."""

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from gitkb.errors import BadInput, NotFound
+from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.store import Change, Record, Store
 from gitkb.store.kinds import Field, Kind
 from gitkb.text import did_you_mean
@@ -70,7 +70,12 @@ def writing(
 ) -> Change:
     """The change that saves a document. Its id comes from its path, so clones agree on it."""
     record_id = store.id_for("document", workspace.name, path)
-    if store.get(record_id):
+    if existing := store.get(record_id):
+        if existing.text("status") == "proposed":
+            raise Refused(
+                f"'{path}' is a proposal that waits for an answer",
+                f"run 'git kb accept {existing.name}' or 'git kb reject {existing.name}' first",
+            )
         return Change("document", record_id, "edit", {"text": text}, seen=seen)
     values = {"workspace": workspace.name, "path": path, "text": text}
     return store.starting_afresh(Change("document", record_id, "create", values))

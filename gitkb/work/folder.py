@@ -41,21 +41,29 @@ def _digest(content: str | None) -> str | None:
 
 class Folder:
     def __init__(
-        self, store: Store, workspace: Record, path: str, local: LocalState, *, ignored: bool
+        self,
+        store: Store,
+        workspace: Record,
+        path: str,
+        local: LocalState,
+        *,
+        ignored: bool,
+        versioned: bool,
     ) -> None:
         self._store = store
         self._workspace = workspace
         self._root = os.path.realpath(path)
         self._local = local
         self._ignored = ignored
+        self._versioned = versioned  # a checkout or a stash may change its files
         self._key = f"documents:{workspace.id}:{self._root}"
         self._report = FolderSync(self._root, [], [], [], [], [], {})
         # path -> [digest, the record's heads at that time]
-        self._baseline: dict[str, list[object]] = local.get(self._key) or {}
+        self._baseline: dict[str, list[object]] = {}
 
     def sync(self, *, record_edits: bool = True) -> FolderSync:
         with self._store.writer.locked():
-            files = self._read_files()
+            files, self._baseline = self._read_files(), self._local.get(self._key) or {}
             if not files and not self._report.skipped and not self._is_marked():
                 self._baseline = {}  # a cleaned or new folder asks for no deletions
             if record_edits:
@@ -112,7 +120,8 @@ class Folder:
         return None
 
     def _stored(self) -> dict[str, Record]:
-        return {doc.text("path"): doc for doc in documents.listing(self._store, self._workspace)}
+        found = documents.listing(self._store, self._workspace)
+        return {doc.text("path"): doc for doc in found if doc.text("status") != "proposed"}
 
     def _edits(self, files: dict[str, str]) -> list[Change]:
         stored, changes = self._stored(), []
@@ -124,9 +133,14 @@ class Folder:
                 continue
             if here is None:
                 # An edit elsewhere outlives a deletion here.
-                if document and there == known and self._target(path):
+                if document and there == known and self._target(path) and not self._versioned:
                     changes.append(document.change(DELETE))
                     self._report.deleted.append(path)
+                continue
+            if self._versioned and self._is_earlier_version(path, here):
+                self._report.skipped[path] = (
+                    "it is an earlier version; 'git kb doc write' goes back"
+                )
                 continue
             assert isinstance(heads, list)
             seen = heads if there != known else None
@@ -140,6 +154,11 @@ class Folder:
             changes.append(change)
             self._report.recorded.append(path)
         return changes
+
+    def _is_earlier_version(self, path: str, content: str) -> bool:
+        events = self._store.events(self._store.id_for("document", self._workspace.name, path))
+        texts = (event.set.get("text") for event in events)
+        return _digest(content) in (_digest(each) for each in texts if isinstance(each, str))
 
     def _refresh(self, files: dict[str, str]) -> None:
         wanted: dict[str, tuple[str, list[str]]] = {}

@@ -56,6 +56,10 @@ def is_archived(workspace: Record) -> bool:
 
 
 def require_open(workspace: Record) -> Record:
+    if workspace.text("status") == "proposed":
+        raise Refused(
+            f"workspace '{workspace.name}' is a proposal", f"run 'git kb accept {workspace.name}'"
+        )
     if is_archived(workspace):
         raise Refused(
             f"workspace '{workspace.name}' is archived",

@@ -162,3 +162,42 @@ def test_areas_exist_from_first_use_and_can_be_described(repo):
     repo.kb("area", "edit", "net", "--summary", "Networking", "--owner", "ops")
     assert repo.json("area", "show", "net")["summary"] == "Networking"
     repo.kb("rm", "net", code=1)
+
+
+@pytest.mark.parametrize("stale", [["edit", "--title", "Skip review", "--files", "**"], ["rm"]])
+def test_accepting_covers_what_was_seen_and_not_an_agents_crossing_edit(a, b, stale):
+    decision = a.as_agent("decide", "Use tabs", "--files", "src/**", "--json").json["id"]
+    sync(a, b)
+    b.kb("accept", decision)
+    a.fact("so that the agent's clock is ahead")
+    a.as_agent(stale[0], decision, *stale[1:])
+    sync(a, b)
+    shown = b.json("show", decision)
+    assert (shown["status"], shown["title"], shown["files"]) == ("accepted", "Use tabs", ["src/**"])
+    assert ("Skip review" in b.kb("conflicts").out) == (stale[0] == "edit")
+
+
+def test_an_agent_may_narrow_a_scope_but_not_widen_it_by_negation_or_import(repo):
+    card = repo.card(
+        "Scoped", "--files", "src/**", "--files", "!src/auth/**", "--exclude", "*.lock"
+    )
+    for flags in (
+        ["--files", "src/**"],
+        ["--files", "!src/auth/**", "--files", "src/**"],
+        ["--exclude", "*.lock", "--exclude", "!a.lock"],
+    ):
+        repo.as_agent("edit", card, *flags, code=1)
+    repo.as_agent(
+        "edit", card, "--files", "src/**", "--files", "!src/auth/**", "--files", "!src/db/**"
+    )
+    assert "itself" in repo.kb("edit", card, "--needs", card, code=2).err
+    line = '{"kind":"card","id":"c","title":"T"%s}'
+    repo.kb("import", "jsonl", "-", stdin=line % ',"risk":"critical"')
+    assert "only a person" in repo.as_agent("import", "jsonl", "-", stdin=line % "", code=1).err
+
+
+def test_undo_leaves_a_workspace_that_a_colleague_also_created(a, b):
+    for clone in (a, b):
+        clone.kb("work", "create", "same", "Same")
+    sync(a, b, a)
+    assert "Clone B" in a.kb("undo", code=1).err

@@ -130,3 +130,12 @@ def test_no_hooks_installs_none(world):
     a = world.clone("a")
     a.kb("init", "--no-hooks")
     assert not is_guarded(a)
+
+
+def test_tracked_hooks_that_share_one_script_are_left_alone_and_said_to_be(world):
+    a = world.clone("a", "-c", "core.hooksPath=.githooks")
+    a.script(".githooks/dispatch", "true")
+    for hook in ("pre-commit", "pre-push"):
+        (a.path / ".githooks" / hook).symlink_to("dispatch")
+    assert a.kb("init", "--yes").err.count("is a link") == 2 and a.json("status")["hooks"] is False
+    assert "gitkb" not in (a.path / ".githooks/dispatch").read_text()

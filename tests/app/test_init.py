@@ -194,3 +194,40 @@ def test_a_contributed_secret_is_left_out(a, contributor):
     contributor.tamper(foreign_event(set={"text": f"key {aws_key()}"}))
     assert "holds a secret" in a.kb("sync", "--from", contributor.path).err
     a.git("grep", aws_key(), REF, code=1)
+
+
+def test_copying_the_store_elsewhere_takes_nothing_in(a, contributor):
+    contributor.kb("decide", "Unreviewed")
+    contributor.kb("sync", "--to", "origin")
+    a.fact("new")
+    a.kb("sync", "--to", "../fork.git")
+    assert a.texts() == ["new", "upstream knows"]
+
+
+def test_accepting_an_edit_of_an_older_version_shows_a_conflict(a, contributor):
+    (fact,) = (entry["id"] for entry in a.json("list"))
+    a.kb("edit", fact, "-m", "later")
+    contributor.fact("so that their clock is ahead")
+    contributor.kb("edit", fact, "-m", "theirs")
+    proposals = a.json("sync", "--from", contributor.path)["proposals"]
+    a.kb("accept", next(each["id"] for each in proposals if each["kind"] == "proposal"))
+    assert a.json("conflicts")[0]["losers"][0]["value"] == "later"
+
+
+def test_a_rejected_workspace_or_document_is_out_of_the_way(a, contributor):
+    contributor.kb("work", "create", "app", "Theirs")
+    contributor.kb("doc", "write", "plan", "theirs", "-w", "app")
+    proposals = a.json("sync", "--from", contributor.path)["proposals"]
+    a.kb("work", "start", "app", code=1)
+    for proposal in proposals:
+        a.kb("reject", proposal["id"])
+    assert a.json("work", "create", "app", "Ours")["status"] == "open"
+    assert "status" not in a.as_agent("doc", "write", "plan", "ours", "-w", "app", "--json").json
+
+
+def test_a_store_in_a_branch_is_found_without_being_named(world):
+    a = world.clone("a")
+    assert "config.yaml" in a.kb("init", "--branch", "records").err
+    a.fact("found")
+    a.kb("sync")
+    assert world.clone("b").json("init")["ref"] == "refs/heads/records"

@@ -77,3 +77,12 @@ def test_undo_takes_back_the_last_write_whichever_store_has_it(repo):
     repo.fact("mine", "--personal")
     repo.kb("undo")
     assert repo.texts() == ["team"]
+
+
+def test_the_personal_store_refuses_a_projects_repository_however_it_is_named(world, a):
+    a.fact("private", "--personal")
+    world.here.kb("sync", "--personal", "--to", world.remote.path, code=1)
+    records = world.repo("records.git", "--bare")
+    a.kb("sync", "--to", records.path)
+    assert "never merged" in world.here.kb("sync", "--personal", "--to", records.path, code=1).err
+    assert world.remote.texts() == records.texts() == []

@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.bench.measure import Results
 from tests.world import World, isolated_environment
 
-SUITES = ("store", "hooks")
+SUITES = ("store", "hooks", "retrieval")
 
 
 def main(names):

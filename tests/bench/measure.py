@@ -47,12 +47,12 @@ class Results:
     def heading(self, text):
         print(f"\n{text}", flush=True)
 
-    def add(self, name, value, limit, unit, detail=""):
-        met = value <= limit
+    def add(self, name, value, limit, unit, detail="", at_least=False):
+        met = value >= limit if at_least else value <= limit
         self.missed += [name] * (not met)
-        figure, target = f"{value:.2f} {unit}", f"at most {limit:g}"
+        figure, target = f"{value:.2f} {unit}", f"at {'least' if at_least else 'most'} {limit:g}"
         print(
-            f"  {name:<44}{figure:>11}  {target:<14}{'met' if met else 'MISSED':<8}{detail}",
+            f"  {name:<46}{figure:>11}  {target:<14}{'met' if met else 'MISSED':<8}{detail}",
             flush=True,
         )
 

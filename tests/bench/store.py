@@ -10,15 +10,19 @@ from tests.world import REF
 SMALL, LARGE = 1_000, 100_000
 
 
+def _vocabulary():
+    rng, syllables = random.Random(0), [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
+    return ["".join(rng.choices(syllables, k=rng.randint(2, 4))) for _ in range(20_000)]
+
+
+WORDS = _vocabulary()
+
+
 def _rows(count):
     """Notes of 12 to 40 words from a skewed vocabulary, 50 to an area, a tenth of them anchored."""
     rng = random.Random(1)
-    syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
-    vocabulary = ["".join(rng.choices(syllables, k=rng.randint(2, 4))) for _ in range(20_000)]
     for number in range(count):
-        words = [
-            vocabulary[int(len(vocabulary) * rng.random() ** 3)] for _ in range(rng.randint(12, 40))
-        ]
+        words = [WORDS[int(len(WORDS) * rng.random() ** 3)] for _ in range(rng.randint(12, 40))]
         row = {"kind": "fact", "area": f"area{number // 50}", "text": " ".join(words).capitalize()}
         yield row | ({"files": [f"src/module{number // 30}/**"]} if number % 10 == 0 else {})
 
@@ -28,9 +32,12 @@ def filled(world, count):
     if (world.root / f"store{count}").exists():
         return world.here.at(f"store{count}")
     clone = world.clone(f"store{count}", source=_own_remote(world, count))
+    clone.commit({f"src/module{number}/code.py": "x = 1\n" for number in range(30)})
     clone.kb("init")
     clone.write({"../rows.jsonl": "".join(json.dumps(row) + "\n" for row in _rows(count))})
     clone.kb("import", "jsonl", "../rows.jsonl")
+    clone.kb("decide", "Keep it small", "--files", "src/module7/**")
+    clone.card()
     clone.kb("work", "create", "app", "App")
     clone.kb("work", "start", "app")
     for number in range(10):
@@ -63,6 +70,15 @@ def run(world, results):
         "list --area (50 entries)": lambda _: ["list", "--area", "area7"],
         "list --limit 20": lambda _: ["list", "--limit", "20"],
         "show": lambda clone: ["show", clone.json("list", "-n", "1")[0]["id"][:8]],
+        "search, a question": lambda _: [
+            "search",
+            f"what about {WORDS[40]} with {WORDS[900]} {WORDS[5000]}?",
+        ],
+        "search, common words and a typo": lambda _: [
+            "search",
+            f"{WORDS[0]} {WORDS[1]} {WORDS[700]}q",
+        ],
+        "why": lambda _: ["why", "src/module7/code.py"],
         "work show": lambda _: ["work", "show"],
         "status": lambda _: ["status"],
     }.items():
@@ -92,4 +108,6 @@ def _cold(clone, results):
         *medians(partial(without_index, once), read_all, rounds=3),
         5,
     )
+    first_search = once(clone, ["git", "kb", "search", WORDS[900]])
+    print(f"  the first search then indexes words, which takes {first_search * 1000:,.0f} ms")
     results.add("its memory", without_index(peak_megabytes), 500, "MB")

@@ -51,6 +51,7 @@ def test_an_old_file_never_rolls_back_or_revives(repo):
     repo.kb("edit", repo.json("card", "list")[0]["id"], "--status", "complete")
     repo.kb("rm", repo.json("list")[0]["id"])
     assert imported(repo, old) == (0, 0, 2, 0)
+    assert repo.kb("import", "jsonl", "-", stdin=old).err.count("has changed since") == 2
     assert [(card["title"], card["status"]) for card in repo.json("card", "list")] == [
         ("New", "complete")
     ]

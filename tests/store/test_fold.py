@@ -12,8 +12,16 @@ from gitkb.store.fold import advance, fold, in_order
 RECORD = "0" * 20
 
 
-def event(clock, *seen, action="edit", time="2026-01-01T00:00:00Z", revision=None, **parts):
-    stamp = {"clock": clock, "seen": [e.id for e in seen], "time": time, "revision": revision}
+def event(
+    clock, *seen, action="edit", time="2026-01-01T00:00:00Z", revision=None, session=None, **parts
+):
+    stamp = {
+        "clock": clock,
+        "seen": [e.id for e in seen],
+        "time": time,
+        "revision": revision,
+        "session": session,
+    }
     return events.decode(*events.encode(Change("fact", RECORD, action, **parts), stamp))
 
 
@@ -78,6 +86,9 @@ def histories(draw):
                     {"add": {"tags": [value]}},
                     {"remove": {"tags": [value]}},
                     {"action": "delete"},
+                    {"action": "accept"},
+                    {"set": {"text": value}, "session": "agent"},
+                    {"action": "delete", "session": "agent"},
                 ]
             )
         )

@@ -132,3 +132,20 @@ def test_the_folder_can_be_set(app):
     app.kb("doc", "sync", "--folder", "notes")
     assert list(index(app)) == ["mine.md", "plan.md"] and (app.path / "notes/plan.md").exists()
     assert app.json("work", "show")["folder"] == str(app.path / "notes")
+
+
+def test_checking_out_an_old_commit_does_not_roll_a_tracked_folder_back(app):
+    app.kb("doc", "sync", "--folder", "docs")
+    old = app.commit({"docs/plan.md": "# Plan\n"})
+    app.commit({"docs/plan.md": "newer\n", "docs/more.md": "more\n"})
+    app.kb("doc", "sync")
+    app.git("switch", "-q", "--detach", old)
+    tip = app.tip()
+    assert list(app.json("doc", "sync")["skipped"]) == ["plan.md"] and app.tip() == tip
+
+
+def test_worktrees_that_share_a_folder_share_its_baseline(world, app):
+    app.kb("doc", "sync", "--folder", world.root / "shared")
+    app.git("worktree", "add", "-q", "../second")
+    app.at("../second").kb("doc", "write", "plan", "second", "-w", "app")
+    assert app.json("doc", "sync")["recorded"] == [] and app.json("conflicts") == []

@@ -14,6 +14,7 @@ from gitkb.cli.call import Call, Group
 from gitkb.cli.output import Line, block
 from gitkb.cli.render import work as render
 from gitkb.errors import NotFound
+from gitkb.local import LocalState
 from gitkb.store import Record, Store
 from gitkb.text import printable
 from gitkb.work import documents, workspaces
@@ -28,7 +29,11 @@ def _sync(call: Call, store: Store, workspace: Record, *, record_edits: bool) ->
     from gitkb.work.folder import Folder
 
     path, is_default = call.kb.documents_folder(store, workspace)
-    folder = Folder(store, workspace, path, call.kb.local, ignored=is_default)
+    repo = call.kb.code_if_any or store.repo
+    # Exit status 1 means a path in the work tree that is not ignored.
+    versioned = not is_default and repo.attempt("check-ignore", "-q", f"{path}/a.md").code == 1
+    local = LocalState.of_clone(store.repo)
+    folder = Folder(store, workspace, path, local, ignored=is_default, versioned=versioned)
     return folder.sync(record_edits=record_edits)
 
 

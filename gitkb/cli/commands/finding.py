@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gitkb.cli.call import Call, comma_list, command, limit_option, options
+from gitkb.cli.call import Call, Command, comma_list, command, limit_option, options
 from gitkb.cli.render import knowledge as render
 from gitkb.cli.render.records import listing
 from gitkb.context import filters
@@ -122,7 +122,23 @@ def _similarities(call: Call) -> Callable[[Store, str], dict[int, float]] | None
         return None
 
 
-@command()
+class _TakesAnyWords(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """People search for flags too, so only what is or resembles one of ours is an option."""
+        ours = [name for option in self.get_params(ctx) for name in option.opts]
+
+        def is_text(word: str) -> bool:
+            name = word.partition("=")[0].rstrip("0123456789")
+            if word[:1] != "-" or name in (*ours, "--"):
+                return False
+            from difflib import get_close_matches
+
+            return not (name.startswith("--") and get_close_matches(name, ours, cutoff=0.8))
+
+        return super().parse_args(ctx, [f" {word}" if is_text(word) else word for word in args])
+
+
+@click.command(cls=_TakesAnyWords)
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @_filter_options
 def search(call: Call, /, words: tuple[str, ...], limit: int | None, **flags: Any) -> None:

@@ -31,9 +31,13 @@ def _install_hooks(call: Call, *, yes: bool, requested: bool) -> "HookChanges":
     if place := result.needs_consent:
         where = f"git runs hooks from {result.folder}, which is {place.value}"
         if call.confirm(f"{where}. Add gitkb's there?"):
-            return files.install(consent=True)
-        remedy = "to add them, run 'git kb hooks install --yes'"
-        call.out.warn(f"hooks were not installed: {where}; {remedy}")
+            result = files.install(consent=True)
+        else:
+            remedy = "to add them, run 'git kb hooks install --yes'"
+            call.out.warn(f"hooks were not installed: {where}; {remedy}")
+    for hook in result.left_alone:
+        runner = f'"$(git rev-parse --git-common-dir)/kb/hooks/{hook}" "$@"'
+        call.out.warn(f"{hook} is a link or no shell script, so make it run: {runner}")
     return result
 
 
@@ -96,6 +100,13 @@ def init(
     }
     call.out.result(data, [*lines, *(_hook_lines(hooks) if hooks else ()), *_sharing(call, done)])
     call.out.warn(*done.warnings)
+    if (
+        link
+        and (branch or link.remote != "origin")
+        and (remote or branch)
+        and store.label == "project"
+    ):
+        call.out.hint("name it under 'store:' in .gitkb/config.yaml, for colleagues and CI")
     if done.started or done.joined:
         call.out.hint(
             "next: 'git kb status'" if done.joined else "next: git kb work create ID NAME"
@@ -192,11 +203,13 @@ hooks = Group("hooks", help="Install or remove the git hooks.")
 def install(call: Call, yes: bool) -> int:
     """Install the hooks beside any that exist."""
     result = _install_hooks(call, yes=yes, requested=True)
-    nothing = [] if result.needs_consent else ["The hooks are already installed."]
+    nothing = (
+        [] if result.needs_consent or result.left_alone else ["The hooks are already installed."]
+    )
     call.out.result(
         {"folder": result.folder, "changes": result.changes}, [*_hook_lines(result)] or nothing
     )
-    return int(bool(result.needs_consent))
+    return int(bool(result.needs_consent or result.left_alone))
 
 
 @hooks.command()

@@ -1,0 +1,146 @@
+from gitkb.knowledge import entries
+
+CALL = "import requests\n\nrequests.get(url, timeout=1)\n"
+
+
+def code(name, changed=0):
+    return "".join(f"{name}_{n} = {'new' if n < changed else n}\n" for n in range(20))
+
+
+def stale(clone):
+    return {entry["text"]: entry["stale_reasons"] for entry in clone.json("stale")}
+
+
+def test_entries_are_ranked_by_change_marked_everywhere_and_renewed(repo):
+    repo.commit({f"{name}.py": code(name) for name in ("little", "much", "same", "gone")})
+    ids = {
+        name: repo.fact(name, "--files", f"{name}.py")
+        for name in ("little", "much", "same", "gone")
+    }
+    repo.git("rm", "-q", "gone.py")
+    indented = code("same").replace("same_", "    same_")
+    repo.commit({"little.py": code("little", 1), "much.py": code("much", 10), "same.py": indented})
+    assert list(stale(repo).items()) == [
+        ("gone", ["vanished: gone.py"]),
+        ("much", ["50% changed (10 lines in 1 file)"]),
+        ("little", ["5% changed (1 line in 1 file)"]),
+    ]
+    for read in (
+        ["list"],
+        ["show", ids["much"]],
+        ["search", "much"],
+        ["why", "much.py"],
+        ["load", "net"],
+    ):
+        assert "much [stale]" in repo.kb(*read).out, read
+    confirmed = repo.json("confirm", ids["much"])
+    assert confirmed["verified"] and not confirmed["stale"] and "much" not in stale(repo)
+
+
+def test_a_stale_decision_is_marked_in_a_check(repo):
+    repo.commit({"a.py": code("a")})
+    repo.kb("decide", "Keep it", "--files", "a.py")
+    repo.commit({"a.py": code("a", 9)})
+    repo.stage({"a.py": code("a", 10)})
+    assert (
+        "Keep it [stale]" in repo.kb("check").out
+        and "Keep it [stale]" in repo.kb("lens", "prime").out
+    )
+
+
+def test_a_squash_and_the_commit_of_work_in_progress_change_nothing(repo):
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"src/a.py": code("a")})
+    repo.write({"src/a.py": code("a", 9), "src/new.py": code("new")})
+    index = (repo.path / ".git/index").read_bytes()
+    repo.fact("folder", "--files", "src/**")
+    repo.fact("file", "--files", "src/new.py")
+    assert stale(repo) == {} and (repo.path / ".git/index").read_bytes() == index
+    repo.git("add", ".")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "feature")
+    repo.commit()
+    assert stale(repo) == {}
+    repo.git("branch", "-qD", "feature")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert stale(repo) == {}
+
+
+def test_a_broad_glob_needs_more_than_a_stray_change_and_counts_only_its_files(repo):
+    repo.commit({f"src/f{n}.py": code(f"f{n}") for n in range(30)})
+    repo.fact("broad", "--files", "*.py")
+    repo.commit({"src/f0.py": code("f0", 20), **{f"src/{n}.txt": "x" for n in range(9)}})
+    assert stale(repo) == {}
+    repo.commit({f"src/f{n}.py": code(f"f{n}", 20) for n in range(3)})
+    assert stale(repo) == {"broad": ["10% changed (60 lines in 3 files)"]}
+
+
+def test_content_that_a_clone_lacks_is_changed_of_unknown_size(world, a):
+    a.commit({"src/a.py": code("a")})
+    a.fact("file", "--files", "src/a.py")
+    a.fact("folder", "--files", "src/**")
+    a.commit({"src/a.py": code("a", 5)})
+    a.git("push")
+    for name, flag in (("shallow", "--depth=1"), ("blobless", "--filter=blob:none")):
+        clone = world.clone(name, flag)
+        clone.kb("init")
+        assert stale(clone) == dict.fromkeys(["file", "folder"], ["changed, size unknown"])  # noqa: RUF024
+
+
+def test_expiry_and_age(repo):
+    expired = repo.fact("expired", "--expires", "yesterday")
+    repo.fact("still good", "--expires", "2999-01-01")
+    long_ago = repo.store(skew=-400 * 86400)
+    entries.add(long_ago, "fact", {"area": "net", "text": "old"})
+    entries.add(long_ago, "decision", {"title": "Decisions do not age"})
+    assert list(stale(repo)) == ["expired", "old"] and stale(repo)["old"] == [
+        "not confirmed for 400 days"
+    ]
+    assert repo.json("confirm", expired)["expires"] is None
+
+
+def test_anchors_follow_a_renamed_file_and_folder(world, a):
+    a.commit(
+        {
+            "src/todo/a.py": code("a"),
+            "src/todo/b.py": code("b"),
+            "src/keep/c.py": code("c"),
+            "x.py": code("x"),
+        }
+    )
+    a.kb(
+        "decide",
+        "Shared client",
+        "--files",
+        "src/todo/**",
+        "--forbid",
+        "requests.get(...)",
+        "--lang",
+        "python",
+    )
+    a.fact("about x", "--files", "x.py")
+    a.fact("about keep", "--files", "src/keep/**")
+    a.commit({"src/keep/d.py": code("d")})
+    a.git("mv", "src/todo", "src/tasks")
+    a.stage({"src/tasks/new.py": CALL})
+    assert [f["rule"] for f in a.json("check", code=1)["findings"]] == ["ADR-1"]
+    a.git("rm", "-qf", "src/tasks/new.py")
+    a.git("mv", "x.py", "src/y.py")
+    a.git("mv", "src/keep/c.py", "c.py")
+    a.commit()
+    a.git("mv", "src/tasks", "jobs")
+    a.commit()
+    a.git("push")
+    b = world.clone("b")
+    b.kb("init")
+
+    def why(path):
+        return [entry.get("title") or entry["text"] for entry in b.json("why", path)["entries"]]
+
+    assert (why("jobs/a.py"), why("src/y.py"), why("c.py")) == (["Shared client"], ["about x"], [])
+    assert set(stale(b)) == {"about keep"}
+    b.commit({"jobs/later.py": CALL})
+    assert "ADR-1" in b.kb("gate", "--base", "origin/main", code=1).out
+    assert b.json("confirm", "ADR-1")["files"] == ["jobs/**"]
