@@ -1,12 +1,13 @@
 """Checking a change with what the stores know: decisions, their rules, and waivers."""
 
 import contextlib
+import functools
 import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitkb.actor import current_actor
+from gitkb.actor import current_actor, current_session
 from gitkb.app.kb import Kb
 from gitkb.context.covering import covering, moved_under
 from gitkb.context.recall import specificity
@@ -17,11 +18,13 @@ from gitkb.git import Repo
 from gitkb.lenses import enforcement, policy
 from gitkb.lenses.checks import ON_DEMAND
 from gitkb.lenses.engine import Engine, Request, Target
-from gitkb.lenses.findings import Report, Skip
+from gitkb.lenses.findings import Finding, Report, Skip
 from gitkb.lenses.policy import Policy
 from gitkb.lenses.rules import Rule
 from gitkb.store import Store
 from gitkb.text import globs
+
+NO_STORE = Skip("no store was found, so no decision or stored waiver applies", check="decisions")
 
 
 class Known(NamedTuple):
@@ -123,15 +126,65 @@ def judged(
         return report
     from gitkb.lenses import waivers
 
-    terms = waivers.Terms(current_actor(code), [] if known.failures else stores, refuse_new_waivers)
+    # With no stores it reads all of history, since a waiver may be older than any anchor.
+    renamed_to = functools.cache(functools.partial(_renamed_to, Renames(code, [], target.head)))
+    readable = [] if known.failures else stores
+    terms = waivers.Terms(current_actor(code), readable, refuse_new_waivers, renamed_to)
     report = waivers.apply(report, (engine.diff, engine.history), target.head, terms)
     with contextlib.suppress(KbError, OSError):  # a convenience, and the folder may be read-only
         waivers.remember(code, report.findings)
     return report
 
 
+def _renamed_to(renames: Renames, path: str) -> str | None:
+    if "\n" in path or not renames.vanished([path]):
+        return None
+    names = renames.later([path]).get(path, [])
+    gone = renames.vanished(names) if names else ()
+    return next((name for name in names if name not in gone), None)
+
+
+def _policy_in_a_hook(code: Repo, target: Target) -> tuple[Policy, list[Finding], list[Skip]]:
+    """A broken or weakened work tree must not quietly switch a hook's checks off."""
+    is_agent = current_session() is not None
+    try:
+        judge = policy.in_worktree(code)
+    except KbError as error:
+        committed = _policy_at_head(code) if is_agent else None
+        used = "HEAD's" if committed else "the shipped"
+        reason = f"{error.message}; {used} policy was used instead; {error.hint}"
+        return committed or policy.as_shipped(code), [], [Skip(reason, None, True, "policy")]
+    if not policy.may_be_uncommitted(code, (change.path for change in target.changes)):
+        return judge, [], []
+    from gitkb.lenses.weakening import policy_finding, weakenings
+
+    committed = _policy_at_head(code) or policy.as_shipped(code)
+    used = "HEAD's was used, since an agent is acting" if is_agent else "it was used all the same"
+    said = (
+        (path, f"the work tree's policy is weaker than HEAD's: it {what}; {used}")
+        for path, what in weakenings(committed, judge)
+    )
+    found = [policy_finding("policy-weakened", "medium", *each, "policy") for each in said]
+    return committed if found and is_agent else judge, found, []
+
+
+def _policy_at_head(code: Repo) -> Policy | None:
+    try:
+        return policy.at_head(code)
+    except KbError:
+        return None
+
+
 def check(kb: Kb, target: Target, request: Request) -> Report:
-    report = judged(surroundings(kb), policy.in_worktree(kb.code), target, request)
+    around = surroundings(kb)
+    weakened: list[Finding] = []
+    if request.stage == ON_DEMAND:
+        judge, skipped = policy.in_worktree(kb.code), [] if around.stores else [NO_STORE]
+    else:
+        judge, weakened, skipped = _policy_in_a_hook(kb.code, target)
+    report = judged(around, judge, target, request)
+    findings = sorted([*weakened, *report.findings], key=lambda finding: not finding.blocking)
+    report = report._replace(findings=findings, skipped=[*report.skipped, *skipped]).masked()
     is_shown = report.blocking or request.stage == ON_DEMAND
     return report._replace(decisions=marked_if_stale(kb, report.decisions)) if is_shown else report
 
@@ -148,6 +201,7 @@ def existing_matches(
 
     draft = {"id": "new", "alias": "this decision", "title": "", "files": files, "rule": rule}
     runnable = enforcement.as_rule(draft)
+    enforcement.require_reachable(runnable)
     semgrep.require_valid(runnable)
     code = kb.code_if_any
     if code is None or not (code.worktree or code.commit_of("HEAD")):
@@ -171,6 +225,8 @@ def pin(kb: Kb) -> list[dict[str, Any]]:
         for decision in store.select("decision")
         if enforcement.is_enforced(decision)
     ]
+    for each in pinned:
+        enforcement.as_rule(each)  # one that cannot be used would make the whole policy invalid
     path = os.path.join(kb.code.worktree, policy.PINNED)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(f"{path}.draft", "x", encoding="utf-8") as draft:

@@ -10,10 +10,10 @@ from gitkb.context.standing import Standing
 from gitkb.errors import Failed, explain
 from gitkb.git import Repo, diffs, transport
 from gitkb.lenses import enforcement, policy
-from gitkb.lenses.checks import GATE
+from gitkb.lenses.checks import GATE, semgrep
 from gitkb.lenses.engine import Request, Target
-from gitkb.lenses.findings import Finding, Report, Skip, fingerprint
-from gitkb.lenses.weakening import weakenings
+from gitkb.lenses.findings import Finding, Report, Skip
+from gitkb.lenses.weakening import policy_finding, weakenings
 from gitkb.store import Store
 from gitkb.store.merging import format_at
 from gitkb.store.upstream import REF
@@ -23,11 +23,11 @@ from gitkb.text.structured import BadFile
 def run(kb: Kb, base: str, head: str, *, use_store: bool = True) -> Report:
     """Never raises: whatever stops the gate is reported as something it could not check."""
     try:
-        return _run(kb, base, head, use_store)
+        return _run(kb, base, head, use_store).masked()
     except Exception as exception:
         error = explain(exception)
         stopped = Skip(f"{error.message}; {error.hint}", failed=True, check="gate")
-        return Report(f"{base}...{head}", 0, skipped=[stopped])
+        return Report(f"{base}...{head}", 0, skipped=[stopped]).masked()
 
 
 def _run(kb: Kb, base: str, head: str, use_store: bool) -> Report:
@@ -40,7 +40,7 @@ def _run(kb: Kb, base: str, head: str, use_store: bool) -> Report:
     target = Target(f"{start[:8]}..{end[:8]}", changes, end, diffs.in_commits(code, commits))
     judge = policy.at_commit(code, base_commit)
     with contextlib.ExitStack() as held:
-        stores = held.enter_context(_stores(kb, judge.config)) if use_store else []
+        stores = held.enter_context(_stores(kb, judge.config, base)) if use_store else []
         strict = judge.config.gate_new_waivers == "refuse"
         around = checking.Surroundings(code, stores, Standing())
         report = checking.judged(around, judge, target, Request(GATE), refuse_new_waivers=strict)
@@ -49,20 +49,29 @@ def _run(kb: Kb, base: str, head: str, use_store: bool) -> Report:
     touched = (version.path for change in changes for version in (change.now, *change.earlier))
     attempts = []
     if any(path.partition("/")[0] == config.FOLDER for path in touched):
-        attempts = list(_policy_findings(code, start, end))
-    unread = [] if use_store else [Skip("left out by --no-store", check="decisions")]
+        attempts = list(_policy_findings(code, judge, start, end))
+    no_store = checking.NO_STORE if use_store else Skip("left out by --no-store", check="decisions")
+    unread = [] if stores else [no_store]
     findings = sorted([*report.findings, *attempts], key=lambda finding: not finding.blocking)
     return report._replace(findings=findings, lifted=lifted, skipped=[*report.skipped, *unread])
 
 
+def _likely_remote(code: Repo, base: str) -> str | None:
+    """The base's remote, or else origin, or else the only one."""
+    name, remotes = base.removeprefix("refs/").removeprefix("remotes/"), list(code.remotes)
+    if named := [remote for remote in remotes if name.startswith(f"{remote}/")]:
+        return max(named, key=len)
+    return "origin" if "origin" in remotes else remotes[0] if len(remotes) == 1 else None
+
+
 @contextlib.contextmanager
-def _stores(kb: Kb, settings: config.Config) -> Iterator[list[Store]]:
+def _stores(kb: Kb, settings: config.Config, base: str) -> Iterator[list[Store]]:
     """The remote's store as it is now. A fresh clone is left without a store of its own."""
     store, code = kb.own, kb.code
     link = store.upstream
     remote = settings.store_remote or (link and link.remote)
-    if not remote and "origin" in code.remotes and not code.flag("kb.local"):
-        remote = "origin"
+    if not remote and not code.flag("kb.local"):
+        remote = _likely_remote(code, base)
     ref = (
         f"refs/heads/{settings.store_branch}"
         if settings.store_branch
@@ -91,20 +100,21 @@ def _stores(kb: Kb, settings: config.Config) -> Iterator[list[Store]]:
         yield kb.shared_stores()
 
 
-def _policy_findings(code: Repo, start: str, end: str) -> Iterator[Finding]:
-    def finding(rule: str, severity: str, path: str, message: str) -> Finding:
-        identity = fingerprint(f"{rule}\0{message}")
-        return Finding(
-            "security", rule, severity, path, 1, message, identity, severity == "high", "gate"
-        )
-
+def _policy_findings(code: Repo, judge: policy.Policy, start: str, end: str) -> Iterator[Finding]:
     try:
         proposed = policy.at_commit(code, end)
     except BadFile as error:
         message = f"once merged, this would stop every check: {error.message}"
-        yield finding("policy-invalid", "high", error.source, message)
+        yield policy_finding("policy-invalid", "high", error.source, message, "gate")
         return
+    changed = [rule for rule in proposed.rules if rule not in judge.rules]
+    changed += [enforcement.as_rule(each) for each in proposed.pinned if each not in judge.pinned]
+    for rule, cause in semgrep.invalid(changed):
+        path = policy.PINNED if rule and rule.decision else policy.LENSES
+        name = f"the rule '{rule.id}'" if rule else "a rule"
+        message = f"once merged, {name} could not run: {cause}"
+        yield policy_finding("policy-invalid", "high", path, message, "gate")
     with contextlib.suppress(BadFile):  # this change is the repair
         for path, what in weakenings(policy.at_commit(code, start), proposed):
             message = f"this change would weaken the gate: it {what}; the base's policy was used"
-            yield finding("policy-weakened", "medium", path, message)
+            yield policy_finding("policy-weakened", "medium", path, message, "gate")

@@ -8,17 +8,27 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from gitkb.git import Repo
 from gitkb.git.diffs import FileChange
 from gitkb.git.objects import object_sizes, read_blobs
+from gitkb.lenses import files
 from gitkb.lenses.findings import Hit, Skip
 from gitkb.text import decode, globs, is_binary
 
 MAX_SCANNED_BYTES = 16 << 20
 _KEPT_IN_MEMORY = 64 << 20  # beyond this, each check reads a file from git again
+_TEXT_BYTES = b"\t\n\r" + bytes(range(32, 127))
 
 
 @functools.lru_cache(maxsize=4)
 def _lines(text: str) -> list[str]:
     """Kept for the files in hand only, since lines take several times the memory of the text."""
     return text.split("\n")
+
+
+def _is_source_code(path: str, data: bytes) -> bool:
+    """A program with a NUL in a comment still runs, but a video named `.ts` is not one."""
+    if not (files.has_language(path) or data.startswith(b"#!")):
+        return False
+    sample = data.replace(b"\0", b"")[: 1 << 16]
+    return len(sample.translate(None, _TEXT_BYTES)) * 2 < len(sample)
 
 
 class Source:
@@ -29,7 +39,7 @@ class Source:
     ) -> None:
         self.path = change.path
         self.commit = change.commit
-        self.is_binary = is_binary(data)
+        self.is_binary = is_binary(data) and not _is_source_code(self.path, data)
         self.text = decode(data)
         self.earlier = [(path, decode(content)) for path, content in earlier]
 

@@ -1,6 +1,7 @@
 """Decisions that enforce themselves: a rule kept in the record, and run on every change."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -98,6 +99,8 @@ def described(
     if sum(each is not None for each in (pattern, regex, rule_file)) > 1:
         raise BadInput("a decision has one rule", "give one of --forbid, --forbid-regex and --rule")
     languages = {"languages": [_language(language)]} if language else {}
+    if pattern is not None and not pattern.strip():
+        raise BadInput("--forbid is empty", "give the code to forbid, as in 'requests.get(...)'")
     if regex is not None:
         return {"regex": regex, **languages}
     if pattern is None and rule_file is None:
@@ -139,6 +142,18 @@ def default_files(rule: Mapping[str, Any]) -> list[str]:
     """A rule with no --files covers every file of its language."""
     extensions = rules.extensions(tuple(rule.get("languages") or ["generic"]))
     return [f"*.{extension}" for extension in sorted(extensions)] if extensions else ["**"]
+
+
+def require_reachable(rule: Rule) -> None:
+    """Refuse globs that all name files of some other language."""
+    wanted = rules.extensions(tuple(rule.languages))
+    patterns = [glob.pattern for glob in rule.include if not glob.negated]
+    named = [p for p in patterns if files.is_code(p) or re.search(r"\*\.\w+$", p)]
+    if wanted and named and named == patterns and wanted.isdisjoint(map(files.extension, named)):
+        raise BadInput(
+            f"a {' or '.join(rule.languages)} rule can never match in {', '.join(named)}",
+            "change --files or --lang",
+        )
 
 
 def is_enforced(decision: Record) -> bool:

@@ -1,9 +1,9 @@
 """Routing a change, running the routed lenses' checks, and judging what they found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gitkb import secrets, trust
+from gitkb import trust
 from gitkb.config import SEVERITIES
 from gitkb.errors import explain
 from gitkb.git import Repo
@@ -70,8 +70,10 @@ class Engine:
         routed = {each.lens.id: each for each in routing.routed}
         skipped = [*self.diff.skipped, *(s for s in self.history.skipped if s.failed)]
         skipped += [Skip(why, lens=name) for name, why in routing.excluded.items()]
+        plan = self._plan(routing)
+        skipped += self._left_out(routing, {spec.id for _, spec in plan})
         findings = []
-        for lens, spec in self._plan(routing):
+        for lens, spec in plan:
             for result in self._run(spec, routing):
                 if isinstance(result, Skip):
                     skipped.append(result._replace(check=spec.id, lens=result.lens or lens.id))
@@ -92,24 +94,40 @@ class Engine:
         )
 
     def _plan(self, routing: Routing) -> list[tuple[Lens, CheckSpec]]:
-        """Each check once, under the first lens that lists it."""
+        """Each check once, under the most severe lens that lists it."""
         wanted = [(each.lens, spec) for each in routing.routed for spec in each.lens.checks]
         for lens in map(self._policy.lenses.__getitem__, routing.unmatched):
             if not self._request.overrides.excludes(lens):
                 wanted += [(lens, spec) for spec in lens.checks if spec.id in ON_EVERY_FILE]
         once: dict[tuple[str, str | None], tuple[Lens, CheckSpec]] = {}
+        together = {"semgrep", "decisions"}.isdisjoint(self._policy.config.checks_disable)
         for lens, spec in wanted:
-            # Decisions' rules join the others, so that semgrep starts once.
-            spec = CheckSpec("semgrep") if spec.id == "decisions" and not spec.command else spec
-            once.setdefault((spec.id, spec.command), (lens, spec))
+            if together and spec.id == "decisions" and not spec.command:
+                spec = CheckSpec("semgrep")  # so that semgrep starts once
+            owner, _ = once.setdefault((spec.id, spec.command), (lens, spec))
+            if router.rank(lens) > router.rank(owner):
+                once[spec.id, spec.command] = (lens, spec)
         return list(once.values())
 
+    def _left_out(self, routing: Routing, planned: Collection[str]) -> Iterator[Skip]:
+        """Checks for every file whose lens is excluded, though nothing called for that lens."""
+        for lens in map(self._policy.lenses.__getitem__, routing.unmatched):
+            if why := self._request.overrides.excludes(lens):
+                names = (c.id for c in lens.checks if c.id in ON_EVERY_FILE and c.id not in planned)
+                yield from (Skip(why, check=name, lens=lens.id) for name in names)
+
     def _rules(self, routing: Routing) -> list[Rule]:
-        listing = {each.lens.id: {c.id for c in each.lens.checks} for each in routing.routed}
-        rules = [rule for rule in self._policy.rules if "semgrep" in listing.get(rule.lens, ())]
-        owner = next((name for name, ids in listing.items() if "decisions" in ids), None)
-        rules += [rule._replace(lens=owner) for rule in self._enforced] if owner else []
-        return [rule for rule in rules if rule.id not in self._policy.config.checks_disable]
+        disabled = self._policy.config.checks_disable
+
+        def listing(check: str) -> list[Lens]:
+            lenses = (each.lens for each in routing.routed if check not in disabled)
+            return [lens for lens in lenses if any(spec.id == check for spec in lens.checks)]
+
+        scanning = {lens.id for lens in listing("semgrep")}
+        rules = [rule for rule in self._policy.rules if rule.lens in scanning]
+        if owner := max(listing("decisions"), key=router.rank, default=None):
+            rules += [rule._replace(lens=owner.id) for rule in self._enforced]
+        return [rule for rule in rules if rule.id not in disabled]
 
     def _run(self, spec: CheckSpec, routing: Routing) -> Iterator[Hit | Skip]:
         stage, command = self._request.stage, spec.needs_trust
@@ -126,7 +144,7 @@ class Engine:
                 yield from checks.load(spec)(job)
             except Exception as error:  # one check's crash must not read as a pass, or hide others
                 problem = explain(error)
-                yield Skip(secrets.mask(f"{problem.message}; {problem.hint}"), failed=True)
+                yield Skip(f"{problem.message}; {problem.hint}", failed=True)
 
     def _judge(self, hit: Hit, lens: Lens, spec: CheckSpec) -> Finding:
         severity = min(hit.severity, lens.severity, key=SEVERITIES.index)
@@ -139,12 +157,13 @@ class Engine:
             severity,
             hit.path,
             hit.line,
-            secrets.mask(hit.message),
+            hit.message,
             fingerprint(identity),
             blocking,
             "decisions" if hit.decision else spec.id,
             hit.commit,
             hit.decision,
+            hit.end_line,
         )
 
 

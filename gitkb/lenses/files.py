@@ -65,6 +65,10 @@ def is_code(path: str) -> bool:
     return extension(path) in _CODE
 
 
+def has_language(path: str) -> bool:
+    return is_code(path) or any(extension(path) in LANGUAGES[name] for name in _DATA)
+
+
 def is_test(path: str) -> bool:
     return re.search(_TEST, path) is not None
 

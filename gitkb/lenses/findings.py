@@ -1,8 +1,11 @@
 """What checks report. Clean, findings and could-not-check are three different outcomes."""
 
+import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+from gitkb import secrets
 
 CLEAN, FINDINGS, COULD_NOT_CHECK = "clean", "findings", "could-not-check"
 
@@ -24,6 +27,7 @@ class Hit(NamedTuple):
     occurrence: int = 0  # among the hits in this file with the same rule and key
     lens: str | None = None  # by default, the lens that listed the check
     decision: str | None = None
+    end_line: int | None = None  # of the offending text, where a check knows it
 
 
 class Skip(NamedTuple):
@@ -56,6 +60,7 @@ class Finding(NamedTuple):
     check: str
     commit: str | None = None
     decision: str | None = None
+    end_line: int | None = None
 
 
 class FiredLens(NamedTuple):
@@ -94,6 +99,15 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         return {CLEAN: 0, FINDINGS: 1, COULD_NOT_CHECK: 3}[self.outcome]
+
+    def masked(self) -> "Report":
+        """Any message may quote a file, so every report passes through here before it is shown."""
+        mask = functools.cache(secrets.mask)
+        return self._replace(
+            findings=[each._replace(message=mask(each.message)) for each in self.findings],
+            skipped=[each._replace(reason=mask(each.reason)) for each in self.skipped],
+            waived=[(f._replace(message=mask(f.message)), waiver) for f, waiver in self.waived],
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {

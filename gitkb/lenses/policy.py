@@ -7,12 +7,12 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitkb import __version__, config
+from gitkb import __version__, config, secrets
 from gitkb.config import TOOLS, Config
-from gitkb.errors import NotFound
+from gitkb.errors import BadInput, KbError, NotFound
 from gitkb.git import Repo
 from gitkb.git.objects import read_blobs
 from gitkb.lenses import catalog, rules
@@ -69,24 +69,50 @@ def _is_policy(path: str) -> bool:
     return path in (config.PATH, PINNED) or (in_lenses and "/." not in path)
 
 
+def _worktree_sources(worktree: str) -> dict[str, bytes]:
+    found = {path: os.path.join(worktree, path) for path in (config.PATH, PINNED)}
+    found |= {name: e.path for name, e in _walk(os.path.join(worktree, LENSES), LENSES)}
+    wanted = (name for name, path in found.items() if _is_policy(name) and os.path.isfile(path))
+    return {name: _read(found[name]) for name in wanted}
+
+
+def _blobs(repo: Repo, commit: str) -> dict[str, str]:
+    listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", config.FOLDER).text
+    rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))
+    return {path: facts.split()[2] for facts, path in rows if _is_policy(path)}
+
+
 def in_worktree(repo: Repo | None) -> Policy:
     if repo is None:
         return _build({})
-    if repo.worktree is None:
-        head = repo.commit_of("HEAD")
-        return at_commit(repo, head) if head else _cached(repo, {})
-    found = {path: os.path.join(repo.worktree, path) for path in (config.PATH, PINNED)}
-    found |= {name: e.path for name, e in _walk(os.path.join(repo.worktree, LENSES), LENSES)}
-    wanted = {
-        name: path for name, path in found.items() if _is_policy(name) and os.path.isfile(path)
+    return _cached(repo, _worktree_sources(repo.worktree)) if repo.worktree else at_head(repo)
+
+
+def as_shipped(repo: Repo) -> Policy:
+    return _cached(repo, {})
+
+
+def at_head(repo: Repo) -> Policy:
+    head = repo.commit_of("HEAD")
+    return at_commit(repo, head) if head else as_shipped(repo)
+
+
+def may_be_uncommitted(repo: Repo, changed: Iterable[str]) -> bool:
+    """Whether the work tree's policy is not HEAD's. git is asked only if there is a policy."""
+    if repo.worktree is None or not os.path.isdir(os.path.join(repo.worktree, config.FOLDER)):
+        return any(map(_is_policy, changed))
+    sources, head = _worktree_sources(repo.worktree), repo.commit_of("HEAD")
+    if head is None:
+        return bool(sources)
+    digest = hashlib.sha1 if len(head) == 40 else hashlib.sha256
+    return _blobs(repo, head) != {
+        path: digest(b"blob %d\0%s" % (len(data), data)).hexdigest()
+        for path, data in sources.items()
     }
-    return _cached(repo, {name: _read(path) for name, path in wanted.items()})
 
 
 def at_commit(repo: Repo, commit: str) -> Policy:
-    listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", config.FOLDER).text
-    rows = (row.split("\t", 1) for row in listing.split("\0") if row.startswith("100"))
-    oids = {path: facts.split()[2] for facts, path in rows if _is_policy(path)}
+    oids = _blobs(repo, commit)
     contents = list(read_blobs(repo, list(oids.values()), offline=False, keep=_MAX_FILE_BYTES))
     if None in contents:
         from gitkb.errors import Failed
@@ -103,7 +129,11 @@ def _cached(repo: Repo, sources: Mapping[str, bytes]) -> Policy:
     path = os.path.join(repo.common_dir, "kb", "policies", f"{digest.hexdigest()[:32]}.json")
     with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
         return _restore(json.load(file))
-    stored = json.dumps(_build(sources), default=str)
+    try:
+        stored = json.dumps(_build(sources), default=str)
+    except KbError as error:  # it quotes the file, and is shown without a report
+        error.message = secrets.mask(error.message)
+        raise
     with contextlib.suppress(OSError):  # a read-only git directory only makes us slower
         folder = repo.own_folder("policies")
         for old in sorted(os.scandir(folder), key=lambda e: -e.stat().st_mtime)[_CACHED_POLICIES:]:
@@ -144,7 +174,7 @@ def _build(project: Mapping[str, bytes]) -> Policy:
                 if lens.id in defined:
                     raise BadFile(path, 1, f"{defined[lens.id]} already defines '{lens.id}'")
                 defined[lens.id] = path
-                lenses[lens.id] = _as_shipped(lens, settings) if sources is ours else lens
+                lenses[lens.id] = _with_chosen_tools(lens, settings) if sources is ours else lens
         for path, data in sorted(sources.items()):
             if "lenses/" in path and path.lower().endswith((".yml", ".yaml")):
                 folder = path.split("/")[-2]
@@ -170,7 +200,7 @@ def _build(project: Mapping[str, bytes]) -> Policy:
     return Policy(settings, lenses, list(found.values()), ignore, _pinned(project.get(PINNED)))
 
 
-def _as_shipped(lens: Lens, settings: Config) -> Lens:
+def _with_chosen_tools(lens: Lens, settings: Config) -> Lens:
     """External tools run only where the project asks, so that results do not depend on PATH."""
     checks = [c for c in lens.checks if c.id not in TOOLS or c.id in settings.checks_tools]
     return lens._replace(source=SHIPPED, checks=checks)
@@ -195,4 +225,25 @@ def _pinned(data: bytes | None) -> list[Mapping[str, Any]]:
         isinstance(each, dict) and {"id", "title", "rule"} <= each.keys() for each in pinned
     ):
         raise BadFile(PINNED, 1, "expected the list that 'git kb lens pin' writes")
+    for each in pinned:
+        if cause := _unusable(each):
+            raise BadFile(PINNED, _line_of(str(each["id"]).lower(), data or b""), cause)
     return pinned
+
+
+def _unusable(pinned: Mapping[str, Any]) -> str | None:
+    from gitkb.lenses.enforcement import as_rule
+
+    globs = pinned.get("files")
+    if globs is not None and not (
+        isinstance(globs, list) and all(isinstance(glob, str) for glob in globs)
+    ):
+        return "'files' takes a list of globs"
+    for key in ("id", "title", "alias", "reason"):
+        if not isinstance(pinned.get(key), str | None):
+            return f"'{key}' takes text"
+    try:
+        as_rule(pinned)
+    except BadInput as error:
+        return error.message
+    return None

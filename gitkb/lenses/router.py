@@ -93,7 +93,7 @@ def route(
     code = sum(map(files.is_code, subject.paths))
     routed, excluded, unmatched = [], {}, []
     depth: dict[str, tuple[int, str]] = {}
-    for lens in sorted(lenses, key=lambda lens: (not lens.baseline, -_rank(lens), lens.id)):
+    for lens in sorted(lenses, key=lambda lens: (not lens.baseline, -rank(lens), lens.id)):
         reasons = _reasons(lens, subject, all_paths, code)
         if deep := _matches(lens.deep_globs, subject.paths, all_paths):
             reasons.append(f"deep glob {deep}")
@@ -122,7 +122,7 @@ def route(
     return Routing(routed, excluded, unmatched)
 
 
-def _rank(lens: Lens) -> int:
+def rank(lens: Lens) -> int:
     return SEVERITIES.index(lens.severity)
 
 

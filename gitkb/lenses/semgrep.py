@@ -25,13 +25,16 @@ _OPTIONS = (
     "--timeout-threshold=0",
 )
 _PARSE_ERRORS = ("PartialParsing", "Syntax error", "Lexical error", "Other syntax error")
+# semgrep passes over these extensions without a word.
+_WRITTEN_AS = {"mts": "ts", "cts": "ts"}
 
 
 class Match(NamedTuple):
     rule: str
     file: str
     line: int
-    end_line: int
+    start: int  # offsets in bytes
+    end: int
 
 
 class Problem(NamedTuple):
@@ -47,6 +50,7 @@ class Problem(NamedTuple):
 class Scan(NamedTuple):
     matches: list[Match]
     problems: list[Problem]
+    scanned: set[str]
 
 
 class Workspace:
@@ -64,6 +68,7 @@ class Workspace:
 
     def add(self, text: str, extension: str) -> str:
         self._count += 1
+        extension = _WRITTEN_AS.get(extension, extension)
         name = (
             f"f{self._count}.{extension if extension.isalnum() and extension.isascii() else 'txt'}"
         )
@@ -132,7 +137,8 @@ def _parsed(output: Mapping[str, Any]) -> Scan:
             each["check_id"],
             os.path.basename(each["path"]),
             each["start"]["line"],
-            each["end"]["line"],
+            each["start"]["offset"],
+            each["end"]["offset"],
         )
         for each in output["results"]
     ]
@@ -149,15 +155,7 @@ def _parsed(output: Mapping[str, Any]) -> Scan:
             if file
             else " ".join(str(error.get("message") or error.get("long_msg") or kind).split())
         )
-        problems.append(
-            Problem(
-                message.partition(": Stdlib.")[0].replace("Rule parse error in rule rule: ", "")[
-                    :300
-                ],
-                file,
-                error.get("rule_id"),
-                kind in _PARSE_ERRORS,
-                lines,
-            )
-        )
-    return Scan(matches, problems)
+        message = message.partition(": Stdlib.")[0][:300]
+        problems.append(Problem(message, file, error.get("rule_id"), kind in _PARSE_ERRORS, lines))
+    scanned = output.get("paths", {}).get("scanned", ())
+    return Scan(matches, problems, set(map(os.path.basename, scanned)))

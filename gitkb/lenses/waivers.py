@@ -8,7 +8,6 @@ from gitkb import secrets
 from gitkb.actor import Actor
 from gitkb.errors import BadInput, NotFound
 from gitkb.git import Repo, diffs
-from gitkb.git.objects import object_sizes
 from gitkb.lenses.change import Diff, Source
 from gitkb.lenses.findings import Finding, Report, Skip, Waiver, fingerprint
 from gitkb.lenses.kinds import WAIVER
@@ -28,6 +27,7 @@ class Terms(NamedTuple):
     actor: Actor
     stores: Sequence[Store]
     refuse_new: bool = False
+    renamed_to: Callable[[str], str | None] = lambda path: None  # for a file that is gone
 
 
 def remember(repo: Repo, findings: Sequence[Finding]) -> None:
@@ -67,8 +67,7 @@ def apply(report: Report, diffs_read: Sequence[Diff], head: str | None, terms: T
     """Move waived findings aside, and make the fingerprints of the rest unique."""
     if not report.findings:
         return report
-    repo = diffs_read[0].repo
-    stored = _stored(repo, head, terms)
+    stored = _stored(terms)
     inline = _inline(report.findings, diffs_read, head, terms)
     findings, waived, refused = [], [], []
     shown: dict[str, str] = {}
@@ -92,7 +91,7 @@ def apply(report: Report, diffs_read: Sequence[Diff], head: str | None, terms: T
     return report._replace(findings=findings, waived=waived, skipped=[*report.skipped, *refused])
 
 
-def _stored(repo: Repo, head: str | None, terms: Terms) -> Callable[[Finding], Waiver | None]:
+def _stored(terms: Terms) -> Callable[[Finding], Waiver | None]:
     by_fingerprint: dict[str, list[Record]] = {}
     for store in terms.stores:
         now = times.stamp(store.now())
@@ -100,14 +99,12 @@ def _stored(repo: Repo, head: str | None, terms: Terms) -> Callable[[Finding], W
             if record.session is None and now < (record.text("until") or "9"):
                 by_fingerprint.setdefault(record.text("fingerprint"), []).append(record)
 
-    def has_moved(path: str) -> bool:
-        return "\n" not in path and object_sizes(repo, [f"{head or ''}:{path}"]) == [None]
-
     def find(finding: Finding) -> Waiver | None:
         for name in (finding.fingerprint, _qualified(finding)):
             for record in by_fingerprint.get(name, ()):
                 # The same line in another file is another finding, unless this one moved there.
-                if record.text("path") in ("", finding.path) or has_moved(record.text("path")):
+                path = record.text("path")
+                if path in ("", finding.path) or terms.renamed_to(path) == finding.path:
                     until = record.text("until") or None
                     return Waiver("store", record.text("reason"), record.author, until, record.id)
         return None
@@ -131,7 +128,9 @@ def _inline(
                     line, reason = comment
                     author = _author(diff.repo, source, line, head, terms.actor)
                     waiver = Waiver("inline", secrets.mask(reason)[:200], author)
-                    found[finding] = (waiver, line in source.added_lines)
+                    # An old comment above new code is a new waiver.
+                    lines = range(line, (finding.end_line or finding.line) + 1)
+                    found[finding] = (waiver, any(n in source.added_lines for n in lines))
     return found
 
 

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from gitkb import config
 from gitkb.config import SEVERITIES
 from gitkb.lenses.catalog import Lens
+from gitkb.lenses.findings import Finding, fingerprint
 from gitkb.lenses.policy import LENSES, PINNED, SHIPPED, Policy
 
 _TRIGGERS = ("globs", "deep_globs", "task_types", "artifact_types", "keywords")
+
+
+def policy_finding(rule: str, severity: str, path: str, message: str, check: str) -> Finding:
+    identity = fingerprint(f"{rule}\0{message}")
+    return Finding(
+        "security", rule, severity, path, 1, message, identity, severity == "high", check
+    )
 
 
 def weakenings(before: Policy, after: Policy) -> Iterator[tuple[str, str]]:

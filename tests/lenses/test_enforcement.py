@@ -1,5 +1,7 @@
 """Decisions that enforce themselves, and waivers."""
 
+import random
+
 import pytest
 
 from tests.world import aws_key, foreign_event
@@ -53,6 +55,9 @@ def test_a_regex_or_a_rule_file_can_be_the_rule(repo, found):
         (["--forbid", "foo((("], "needs its language"),
         (["--forbid", "foo(((", "--lang", "python"], "Invalid pattern for Python"),
         (["--forbid", "foo()", "--lang", "pyton"], "did you mean 'python'"),
+        (["--forbid", "foo(((", "--lang", "typescript"], "Invalid pattern for TypeScript"),
+        (["--forbid", " ", "--lang", "python"], "--forbid is empty"),
+        (["--forbid", "a()", "--lang", "python", "--files", "*.go"], "can never match in *.go"),
         (["--forbid-regex", "(?=a)"], "RE2"),
         (["--forbid-regex", "a*"], "matches any file"),
         (["--forbid", "a", "--forbid-regex", "a"], "one rule"),
@@ -106,9 +111,14 @@ def test_a_stored_waiver_is_published_follows_its_file_and_covers_no_other(world
     assert world.remote.json("show", waiver["id"])["reason"] == "a revoked key"
     assert found(clone=a) == [("aws-access-key", "two.txt", 1)]
     a.git("rm", "-qf", "two.txt")
-    a.git("mv", "one.txt", "moved.txt")
     assert "a revoked key (store, by Clone A" in a.run("git", "commit", "-m", "x").err
+    a.git("mv", "one.txt", "moved.txt")
+    assert found("--all", clone=a) == []
+    a.commit()
     a.git("push")
+    a.commit({"copy.txt": f"Another file, with other words in it\n{aws_key()}"})
+    assert found("--all", clone=a) == [("aws-access-key", "copy.txt", 2)]
+    a.git("rm", "-q", "copy.txt")
     a.kb("rm", waiver["id"])
     assert found("--all", clone=a) == [("aws-access-key", "moved.txt", 1)]
 
@@ -122,3 +132,61 @@ def test_a_waiver_expires(repo, found):
     assert found() == []
     repo.kb("edit", waiver["id"], "--until", "yesterday")
     assert len(found()) == 1
+
+
+def test_a_stored_waiver_does_not_cover_other_code_once_its_file_is_gone(repo, found):
+    call = "import requests\nr = requests.get(\n    {},\n    timeout=1,\n)\n"
+    repo.kb("decide", "Shared client", *FORBID)
+    repo.stage({"src/h.py": call.format("health")})
+    repo.kb("waive", repo.json("check", code=1)["findings"][0]["fingerprint"], "-m", "a probe")
+    repo.stage({"src/h.py": call.format("payments")})
+    assert found() == [("ADR-1", "src/h.py", 2)]
+    repo.git("rm", "-qf", "src/h.py")
+    repo.stage({"src/a.py": call.format("payments"), "src/b.py": call.format("health")})
+    assert found() == [("ADR-1", "src/a.py", 2), ("ADR-1", "src/b.py", 2)]
+
+
+def test_reformatting_a_match_or_editing_a_matched_body_is_not_new(repo, found):
+    repo.kb("decide", "Shared client", *FORBID)
+    repo.kb("decide", "No legacy", "--forbid", "def legacy(...): ...", "--lang", "python")
+    repo.kb("decide", "No handlers", "--forbid", "app.on(...)", "--lang", "js")
+    repo.kb("decide", "No plain http", "--forbid-regex", "http://")
+    handler = "app.on('a', (x) => {\n  one(x)\n})\n"
+    old = 'é = requests.get("a", timeout=1)\ndef legacy():\n    one()\nu = "http://a"\n'
+    repo.commit({"src/a.py": old, "b.js": handler})
+    new = "é = requests.get(  # why\n    'a',\n    timeout=1,\n)  # note\n"
+    new += "def legacy():\n    two()\nu = 'http://a'  # note\n"
+    repo.stage({"src/a.py": new, "b.js": handler.replace("one", "two")})
+    assert found() == []
+    repo.stage({"src/a.py": old.replace("é =", "requests.get(b, timeout=1); é =")})
+    assert found() == [("ADR-1", "src/a.py", 1)]
+
+
+def test_no_extension_nul_or_long_line_hides_a_forbidden_call(repo, found):
+    repo.kb("decide", "No fetch", "--forbid", "fetch(...)", "--lang", "js")
+    hidden = {"a.mts": "", "b.cts": "", "c.js": "/* \0 */ ", "d.js": f"s = '{'x ' * 3000}'; "}
+    video = b"".join(b"G@\0\x10" + random.Random(n).randbytes(184) for n in range(200))
+    repo.stage({name: f"{start}fetch(u)\n" for name, start in hidden.items()})
+    repo.stage({"video.ts": video + b" fetch("})
+    assert found() == [("ADR-1", name, 1) for name in hidden]
+
+
+@pytest.mark.parametrize(
+    ("disabled", "left"), [("decisions", "py-debugger-left"), ("semgrep", "ADR-1")]
+)
+def test_decisions_and_semgrep_are_disabled_separately(repo, disabled, left):
+    repo.kb("decide", "Shared client", *FORBID)
+    repo.write({".gitkb/config.yaml": f"checks: {{disable: [{disabled}, missing-tests]}}\n"})
+    repo.stage({"src/a.py": CALL + "breakpoint()\n"})
+    report = repo.json("check", code=None)
+    assert [finding["rule"] for finding in report["findings"]] == [left]
+    assert {skip["check"] for skip in report["skipped"]} == {disabled, "missing-tests"}
+
+
+@pytest.mark.parametrize("call", ["requests.get({}, timeout=1)", "requests.get(\n{}, timeout=1)"])
+def test_an_old_comment_above_new_code_is_a_new_waiver(repo, call):
+    comment, old, new = "# kb-waive: ADR-1 a probe\n", call.format("a"), call.format("b")
+    repo.kb("decide", "Shared client", *FORBID)
+    repo.commit({"src/a.py": f"{comment}{old}\n"})
+    repo.stage({"src/a.py": f"{comment}{new}\n{old}\n"})
+    assert "only a person" in repo.as_agent("check", code=1).out

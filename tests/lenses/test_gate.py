@@ -183,3 +183,38 @@ def test_five_thousand_files_are_diffed_locally(a, propose):
     )
     ci.commit()
     assert gate(ci, code=1)["files"] == 5001
+
+
+def test_the_store_is_on_the_bases_remote_and_its_absence_is_listed(world, a, propose):
+    a.kb("decide", "Use the shared client", *FORBID)
+    ci = propose(CALL, flags=["--origin=upstream"])
+    assert "no store was found" in ci.kb("check").out
+    assert "ADR-1" in rules(ci.json("gate", "--base", "HEAD^", code=1))
+    ci.git("remote", "add", "origin", world.repo("fork.git", "--bare").path)
+    assert "ADR-1" in rules(ci.json("gate", "--base", "upstream/main", code=1))
+    assert "no store was found" in ci.kb("gate", "--base", "HEAD^").out
+
+
+def _pinned(**changed):
+    return json.dumps([{"id": "a", "title": "T", "rule": {"regex": "a"}} | changed])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "said"),
+    [
+        ("config.yaml", f"checks: {{block: {aws_key()}}}", "is not one of"),
+        ("pinned-rules.json", _pinned(files=5), "'files' takes a list"),
+        ("pinned-rules.json", _pinned(rule={"regex": "("}), "is not valid"),
+        ("pinned-rules.json", _pinned(rule={"pattern": "f(((", "languages": ["go"]}), "Invalid"),
+        (
+            "lenses/r.yml",
+            "rules: [{id: r, message: m, languages: [python], patterns: [pattern-not: a()]}]",
+            "the rule 'r' could not run: you need at least one positive term",
+        ),
+    ],
+    ids=["token", "files", "regex", "pattern", "negation"],
+)
+def test_a_policy_that_would_not_run_is_blocked_and_masked(propose, path, text, said):
+    report = gate(propose({f".gitkb/{path}": text}), code=1)
+    (message,) = [f["message"] for f in report["findings"] if f["rule"] == "policy-invalid"]
+    assert said in message and aws_key() not in json.dumps(report).upper()

@@ -123,3 +123,39 @@ def test_a_command_runs_only_while_it_is_trusted_in_any_worktree(world, repo):
     second.write(command_lens(f"touch {world.root}/changed"))
     second.kb("check", code=3)
     assert (world.root / "first").exists() and not (world.root / "changed").exists()
+
+
+def test_a_check_belongs_to_the_most_severe_lens_that_lists_it(repo):
+    mild = "---\nseverity: low\napplies_when: {globs: ['*.txt'], baseline: true}\n"
+    repo.write({".gitkb/lenses/aaa.md": mild + "checks: [secrets, decisions]\n---\n"})
+    repo.kb("decide", "No foo", "--forbid-regex", "foo")
+    repo.stage({"n.txt": f"{aws_key()}\nfoo\n"})
+    for lens in ("security", "architecture"):
+        found = repo.json("check", code=1)["findings"]
+        assert [f["blocking"] for f in found if f["lens"] == lens] == [True]
+        repo.stage({"a.py": "x = 1\n"})
+
+
+def test_skipping_security_says_that_secrets_went_unchecked(repo):
+    repo.stage({"n.txt": aws_key()})
+    assert "secrets: left out by --skip" in repo.kb("check", "--skip", "security").out
+
+
+def test_a_hook_tells_of_a_weaker_policy_and_an_agent_is_judged_by_heads(repo):
+    repo.write({".gitkb/config.yaml": "checks: {ignore: ['**']}\n"})
+    repo.stage({"n.txt": aws_key()})
+    assert "weaker than HEAD's: it ignores '**'" in repo.run("git", "commit", "-m", "x").err
+    repo.stage({".gitkb/config.yaml": "checks: {disable: [secrets]}\n", "o.txt": aws_key(1)})
+    said = repo.run("git", "commit", "-m", "x", env={"GITKB_SESSION": "s"}, code=1).err
+    assert "aws-access-key" in said and "disables 'secrets'" in said
+    repo.commit()
+    repo.stage({"p.txt": aws_key(2)})
+    assert repo.run("git", "commit", "-m", "x", env={"GITKB_SESSION": "s"}).err == ""
+
+
+def test_a_hook_with_a_broken_policy_runs_the_shipped_one_and_masks_the_cause(repo):
+    repo.write({".gitkb/config.yaml": f"checks: {{block: {aws_key(1)}}}\n"})
+    repo.stage({"n.txt": aws_key()})
+    said = repo.run("git", "commit", "-m", "x", code=1).err
+    assert "aws-access-key" in said and "Could not check" in said and "config.yaml:1" in said
+    assert aws_key(1) not in (said + repo.kb("check", code=3).all).upper()

@@ -92,3 +92,25 @@ def test_semgrep_starts_once_or_not_at_all_and_opens_no_connection(world, repo):
     assert traced() == 0
     repo.stage({"a.py": "import requests\nrequests.get(1)\n", "b.js": "debugger;\n"})
     assert traced() == 1
+
+
+def test_semgrep_reads_every_extension_that_we_list(world):
+    languages = rules.files.LANGUAGES
+    listed = [rules.Rule(n, "", "high", "", [n], {"pattern-regex": "x"}) for n in languages]
+    with contextlib.closing(semgrep.Workspace()) as workspace:
+        names = {workspace.add("x\n", each) for found in languages.values() for each in found}
+        assert workspace.scan([check.as_semgrep(r, r.id) for r in listed], 60).scanned == names
+
+
+def test_a_file_that_semgrep_passes_over_is_not_a_pass(repo, monkeypatch):
+    monkeypatch.setattr(semgrep, "_WRITTEN_AS", {"ts": "unknown"})
+    repo.stage({"a.ts": "go()\n"})
+    code, rule = (
+        Repo.discover(str(repo.path)),
+        rules.Rule("r", "", "high", "", ["ts"], {"pattern": "go()"}),
+    )
+    diff = Diff(code, diffs.staged(code), ())
+    (skip,) = check.run(
+        Job(CheckSpec("semgrep"), diff, policy.in_worktree(code), ON_DEMAND, None, [rule])
+    )
+    assert (skip.path, skip.failed) == ("a.ts", True)

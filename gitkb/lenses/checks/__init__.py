@@ -33,7 +33,7 @@ Check = Callable[[Job], Iterable[Hit | Skip]]
 
 
 def load(spec: CheckSpec) -> Check:
-    name = spec.id.replace("-", "_")
+    name = "semgrep" if spec.id == "decisions" else spec.id.replace("-", "_")
     if spec.command:
         name = "tools.command"
     elif spec.id in TOOLS:

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitkb.errors import BadInput
-from gitkb.lenses import files
+from gitkb.lenses import files, spans
 from gitkb.lenses.change import Source
 from gitkb.lenses.checks import Job
 from gitkb.lenses.findings import Hit, Skip
-from gitkb.lenses.rules import Rule, compiled, extensions
+from gitkb.lenses.rules import ANY_LANGUAGE, Rule, compiled, extensions
 
 if TYPE_CHECKING:
     from gitkb.lenses.semgrep import Match, Problem, Workspace
@@ -33,11 +33,15 @@ def could_match(rules: Iterable[Rule], path: str, text: str) -> list[Rule]:
     return [r for r in covering if all(compiled(regex).search(data) for regex in r.requires)]
 
 
-def _hit(rule: Rule, line: int, lines: Sequence[str]) -> Hit:
-    key = "".join(lines[line - 1].split()) if line <= len(lines) else ""
+def _hit(rule: Rule, line: int, key: str) -> Hit:
     return Hit(
         rule.id, rule.severity, line, rule.message, key, lens=rule.lens, decision=rule.decision
     )
+
+
+def _pattern_hit(rule: Rule, match: "Match", path: str, data: bytes) -> Hit:
+    lines = spans.opening(path, data[match.start : match.end].decode(errors="replace"))
+    return _hit(rule, match.line, spans.key(lines))._replace(end_line=match.line + len(lines) - 1)
 
 
 def _regex_hits(rules: Sequence[Rule], path: str, text: str) -> Iterator[Hit]:
@@ -50,7 +54,9 @@ def _regex_hits(rules: Sequence[Rule], path: str, text: str) -> Iterator[Hit]:
             counted_to = found.start()
             if line != reported:
                 reported = line
-                yield _hit(rule, line, lines)
+                # The match alone, such as `http://`, would not tell one place from another.
+                code = spans.uncommented(path, lines[line - 1])
+                yield _hit(rule, line, spans.plain(code + found[0].decode(errors="replace")))
 
 
 class _Candidate(NamedTuple):
@@ -72,6 +78,8 @@ def run(job: Job) -> Iterator[Hit | Skip]:
         workspace = None
         for source in job.diff.sources():
             if source.is_binary:
+                if could_match([r for r in job.rules if r.decision], source.path, source.text):
+                    yield Skip("it is binary", source.path)
                 continue
             yield from source.introduced(functools.partial(_regex_hits, by_regex))
             rules = could_match(by_pattern, source.path, source.text)
@@ -80,9 +88,10 @@ def run(job: Job) -> Iterator[Hit | Skip]:
             ]
             if not rules or any(text == source.text and was == rules for _, text, was in earlier):
                 continue
-            if _is_minified(source):
-                yield Skip("it is minified", source.path)
-                continue
+            if _is_minified(source) and not all(rule.decision for rule in rules):
+                yield Skip("it is minified, so only decisions' rules apply", source.path)
+                if not (rules := [rule for rule in rules if rule.decision]):
+                    continue
             if workspace is None:
                 from gitkb.lenses.semgrep import Workspace
 
@@ -104,20 +113,37 @@ def as_semgrep(rule: Rule, name: str) -> dict[str, Any]:
     return {**rule.matching, **described, "languages": list(rule.languages)}
 
 
-def require_valid(rule: Rule) -> None:
-    """semgrep reads a pattern only when it has a file to try it on."""
-    if "regex" in rule.matching:
-        return
+def invalid(rules: Iterable[Rule]) -> list[tuple[Rule | None, str]]:
+    """The rules that semgrep refuses, where it names them, and why."""
+    named = {f"rule{n}": rule for n, rule in enumerate(rules) if "regex" not in rule.matching}
+    if not named:
+        return []
     from gitkb.lenses.semgrep import Workspace
 
     with contextlib.closing(Workspace()) as workspace:
-        workspace.add("\n", min(extensions(tuple(rule.languages)) or ["txt"]))
-        for problem in workspace.scan([as_semgrep(rule, "rule")], timeout=60).problems:
-            if not problem.file:
-                raise BadInput(
-                    f"the rule is not valid: {problem.message}",
-                    "write it as code in that language, with ... for any arguments",
-                )
+        # semgrep reads a pattern only when it has a file to try it on.
+        for language in {language for rule in named.values() for language in rule.languages}:
+            for extension in extensions((language,)) or ("txt", language):
+                workspace.add("\n", extension)
+        scan = workspace.scan([as_semgrep(rule, name) for name, rule in named.items()], timeout=60)
+    causes = dict.fromkeys((p.rule or "", p.message) for p in scan.problems if not p.file)
+    return [
+        (named.get(name), cause.removeprefix(f"Rule parse error in rule {name}: "))
+        for name, cause in causes
+    ]
+
+
+def require_valid(rule: Rule) -> None:
+    for _, cause in invalid([rule]):
+        raise BadInput(
+            f"the rule is not valid: {cause}",
+            "write it as code in that language, with ... for any arguments",
+        )
+
+
+def _claims_its_files(rule: Rule) -> bool:
+    """A rule in a language that we do not know is offered every file, and semgrep chooses."""
+    return bool(extensions(tuple(rule.languages)) or set(rule.languages) & set(ANY_LANGUAGE))
 
 
 def _scan(
@@ -129,7 +155,7 @@ def _scan(
     scan = workspace.scan([as_semgrep(rule, name) for name, rule in rules.items()], timeout)
     matches: dict[str, dict[tuple[str, int], Match]] = {}
     for match in scan.matches:
-        matches.setdefault(match.file, {})[match.rule, match.line] = match
+        matches.setdefault(match.file, {})[match.rule, match.start] = match
     problems: dict[str, list[Problem]] = {}
     for problem in scan.problems:
         if problem.file:
@@ -140,10 +166,16 @@ def _scan(
             )
             yield Skip(f"semgrep: {message}", failed=True)
 
-    def hits(name: str, wanted: Sequence[Rule], text: str) -> list[Hit]:
-        lines, ids = text.split("\n"), set(map(id, wanted))
-        found = matches.get(name, {}).values()
-        return [_hit(rules[m.rule], m.line, lines) for m in found if id(rules[m.rule]) in ids]
+    if all(problem.file for problem in scan.problems):  # or else a broken rule is the cause
+        for path, each in candidates.items():
+            is_seen = each.name in scan.scanned or each.name in problems
+            if not is_seen and any(map(_claims_its_files, each.rules)):
+                yield Skip("semgrep passed over it; list it under checks.ignore", path, True)
+
+    def hits(name: str, wanted: Sequence[Rule], path: str, text: str) -> list[Hit]:
+        data, ids = text.encode(errors="replace"), set(map(id, wanted))
+        found = (m for m in matches.get(name, {}).values() if id(rules[m.rule]) in ids)
+        return [_pattern_hit(rules[m.rule], m, path, data) for m in found]
 
     interesting = {
         p for p, each in candidates.items() if each.name in matches or each.name in problems
@@ -151,8 +183,8 @@ def _scan(
     for source in job.diff.sources(interesting.__contains__):
         each = candidates[source.path]
         versions = zip(each.earlier, source.earlier, strict=True)
-        before = (hits(*old, text) for old, (_, text) in versions if old)
-        yield from source.new_among(hits(each.name, each.rules, source.text), before)
+        before = (hits(*old, *version) for old, version in versions if old)
+        yield from source.new_among(hits(each.name, each.rules, source.path, source.text), before)
         for problem in problems.get(each.name, ()):
             yield _unread(problem, source)
 
@@ -165,7 +197,7 @@ def _unread(problem: "Problem", source: Source) -> Skip:
         )
     touched = [line for line in problem.lines if line in source.added_lines]
     where = f" at line {(touched or problem.lines)[0]}" if problem.lines else ""
-    remedy = "fix the syntax, or list the file under checks.ignore"
+    remedy = "if the code is valid, semgrep lacks its syntax, so list the file under checks.ignore"
     return Skip(
         f"semgrep could not parse it{where}; {remedy}",
         source.path,
