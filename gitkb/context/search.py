@@ -15,7 +15,7 @@ Similarities = Callable[[Store, str], dict[int, float]]
 
 _WANTED_KIND = 1.25
 _NO_LONGER_HOLDS = 0.7
-_MEANING = 0.7  # its part of a fused score
+_MEANING = 0.6  # its part of a fused score
 _RELATED = 0.3  # the least cosine at which a record that shares no word is shown
 _BATCH = 100
 

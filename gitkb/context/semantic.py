@@ -61,7 +61,9 @@ class Embedder:
 
         weights = _fetched(model, _WEIGHTS, tell)
         self._tokenizer = _tokenizer(_fetched(model, ["tokenizer.json"], tell))
-        self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # share the cores
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._name = f"{model}:{os.path.getsize(weights)}"
         self._tell = tell
         self._embed("a model that does not fit fails here, where search can do without it")
