@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PROGRAMS := 'git>=2.48' actionlint gitea 'llama.cpp=*=cpu*' nodejs=24
+NODE_PACKAGES := eslint husky axe-core backlog.md @earendil-works/pi-coding-agent@1.10.0 \
+	@openai/codex@0.177.3 opencode-ai@1.19.5 @opencode-ai/plugin@1.19.3
 
 .PHONY: demo test lint bench tools
 
@@ -20,7 +23,10 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.bench $(ONLY)
 
 # Programs that some tests drive. Without them those tests are skipped, and say so.
-tools: .tools/.installed .tools/model/tokenizer.json
+tools: .tools/.installed .tools/model/tokenizer.json .tools/judge.gguf
+
+.tools/judge.gguf: .tools/.installed .venv/.dev
+	$(BIN)/python -m tests.models.small_model $@
 
 .tools/model/tokenizer.json: .tools/.installed .venv/.dev
 	$(BIN)/python -c "from huggingface_hub import hf_hub_download as fetch; [fetch('Xenova/all-MiniLM-L6-v2', name, local_dir='.tools/model') for name in ('onnx/model_quantized.onnx', 'tokenizer.json')]"
@@ -38,8 +44,9 @@ tools: .tools/.installed .tools/model/tokenizer.json
 
 .tools/.installed: Makefile
 	rm -rf .tools
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --channel conda-forge 'git>=2.48' actionlint
-	npm install --silent --no-save --no-package-lock --no-audit --no-fund --prefix .tools eslint husky
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --channel conda-forge $(PROGRAMS)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" npm install --silent --ignore-scripts --no-save \
+		--no-package-lock --no-audit --no-fund --prefix .tools $(NODE_PACKAGES)
 	$(PYTHON) -m venv .tools/pip-audit
 	.tools/pip-audit/bin/python -m pip install --quiet pip-audit
 	ln -s ../pip-audit/bin/pip-audit .tools/bin/pip-audit

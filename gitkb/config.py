@@ -27,6 +27,16 @@ class Config(NamedTuple):
     store_branch: str | None = None
     leases_hours: Mapping[str, int] = _LEASE_HOURS
     leases_skew_minutes: int = 5
+    leases_max_active: int = 16
+    leases_max_per_session: int = 2
+    leases_max_critical: int = 1
+    worktree_copy: Sequence[str] = ()
+    worktree_run: str | None = None
+    verify: Sequence[str] = ()
+    verify_none: bool = False
+    verify_timeout: int = 3600
+    merge_method: str = "merge"
+    merge_large_change: int = 20
     lenses_disable: Sequence[str] = ()
     lenses_large_change: int = 8
     lenses_max_subagents: int = 8
@@ -39,6 +49,9 @@ class Config(NamedTuple):
     checks_coverage_report: str | None = None
     checks_coverage_minimum: int = 80
     gate_new_waivers: str = "allow"
+
+    def commands(self) -> list[str]:
+        return [*self.verify, *filter(None, [self.worktree_run])]
 
 
 def globs_in(node: "Node") -> list[str]:
@@ -66,7 +79,18 @@ def _hours(node: "Node") -> dict[str, int]:
 
 _SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
     "store": {"remote": _argument, "branch": _argument},
-    "leases": {"hours": _hours, "skew_minutes": lambda node: node.number()},
+    "leases": {
+        "hours": _hours,
+        "skew_minutes": lambda node: node.number(),
+        **dict.fromkeys(
+            ("max_active", "max_per_session", "max_critical"), lambda node: node.number()
+        ),
+    },
+    "worktree": {"copy": lambda node: node.texts(), "run": lambda node: node.text()},
+    "merge": {
+        "method": lambda node: node.choice(("merge", "squash", "rebase")),
+        "large_change": lambda node: node.number(1),
+    },
     "lenses": {
         "disable": lambda node: [name.lower() for name in node.texts()],
         "large_change": lambda node: node.number(1),
@@ -93,10 +117,15 @@ def parse(data: bytes | None) -> Config:
 
     values: dict[str, Any] = {}
     for name, node in (
-        load_yaml(decode_document(data), PATH).mapping(["target", *_SECTIONS]).items()
+        load_yaml(decode_document(data), PATH)
+        .mapping(["target", "verify", "verify_timeout", *_SECTIONS])
+        .items()
     ):
-        if name == "target":
-            values[name] = _argument(node)
+        if name == "verify":
+            values |= {"verify_none": True} if node.value == "none" else {name: node.texts()}
+        elif name not in _SECTIONS and node.value is not None:
+            values[name] = _argument(node) if name == "target" else node.number(1)
+        if name not in _SECTIONS:
             continue
         for key, value in node.mapping(_SECTIONS[name]).items():
             if value.value is not None:
@@ -104,11 +133,15 @@ def parse(data: bytes | None) -> Config:
     return Config(**values)
 
 
+def at_commit(repo: Repo, commit: str) -> Config:
+    (data,) = read_blobs(repo, [f"{commit}:{PATH}"], offline=False)
+    return parse(data)
+
+
 def load(repo: Repo) -> Config:
     """The policy in the work tree or, in a bare repository, at HEAD."""
     if repo.worktree is None:
-        (data,) = read_blobs(repo, [f"HEAD:{PATH}"], offline=False)
-        return parse(data)
+        return at_commit(repo, "HEAD")
     path = os.path.join(repo.worktree, PATH)
     if not os.path.isfile(path):
         return Config()

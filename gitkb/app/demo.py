@@ -121,7 +121,7 @@ def _join(stage: _Stage) -> None:
 
 def _lease(stage: _Stage, card: str) -> str:
     stage.say("3. B leases the card and gets a worktree; A is told who has it")
-    stage.run("b", f"git kb lease take {card}")
+    stage.run("b", f"git kb lease take {card} --quiet")
     stage.run("a", f"git kb lease take {card}", refused=True)
     return str(json.loads(stage.run("b", "git kb lease list --json", shown=False))[0]["worktree"])
 

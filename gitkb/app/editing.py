@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitkb.app.rules import kind_of
+from gitkb.cards import planning
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
@@ -91,6 +92,13 @@ def settle(store: Store, record: Record, *, accept: bool, reason: str | None = N
 
     def plan() -> list[Change]:
         current = store.require(record.id)
+        if (
+            current.kind == "card"
+            and current.text("status") not in ("proposed", "rejected")
+            and planning.needs_approval(current)
+        ):
+            approval = {"approved_by": str(store.actor.identity)}
+            return [current.change("approve", approval if accept else {"status": "dropped"})]
         if current.text("lease") and entries.status(current) == "accepted":  # pending on its card
             answer: dict[str, Any] = (
                 {"lease": None} if accept else {"status": "rejected", "reason": reason}

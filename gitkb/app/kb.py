@@ -239,9 +239,7 @@ class Kb:
 
     @functools.cached_property
     def _card_of_branch(self) -> str | None:
-        code = self.code_if_any
-        is_linked = code is not None and code.git_dir != code.common_dir
-        return holding.card_of_branch(code.branch) if code and is_linked else None
+        return holding.card_of_branch(self.code.branch) if self.code_if_any else None
 
     @functools.cached_property
     def renames(self) -> "Renames":

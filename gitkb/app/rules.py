@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gitkb.cards.holding import LEASE
-from gitkb.cards.planning import CARD
+from gitkb.cards.planning import CARD, COMMENT
 from gitkb.errors import Refused
+from gitkb.exchange.tracker import kinds as tracker
 from gitkb.knowledge import entries
 from gitkb.knowledge.areas import AREA
 from gitkb.lenses.kinds import WAIVER
+from gitkb.reports import REPORT
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE, EventName
 from gitkb.store.kinds import Kind
@@ -17,7 +19,19 @@ from gitkb.work.workspaces import JOURNAL, WORKSPACE
 
 KINDS = {
     k.name: k
-    for k in (*entries.KINDS.values(), AREA, WORKSPACE, JOURNAL, DOCUMENT, CARD, LEASE, WAIVER)
+    for k in (
+        *entries.KINDS.values(),
+        AREA,
+        WORKSPACE,
+        JOURNAL,
+        DOCUMENT,
+        CARD,
+        COMMENT,
+        REPORT,
+        LEASE,
+        WAIVER,
+        *tracker.KINDS,
+    )
 }
 
 

@@ -4,13 +4,25 @@ from gitkb.app import views
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
 from gitkb.app.setup import remote_url
+from gitkb.cards import dependencies, planning, states
 from gitkb.cards.leases import taken_here
 from gitkb.store import sync
+
+_UNFINISHED = [name for name in planning.STATUSES if name not in dependencies.CLOSED]
 
 
 def status(kb: Kb) -> views.View:
     show, store, code = views.Views(kb), kb.stores[0], kb.code_if_any
     workspace, link = kb.workspace_if_any(), store.upstream
+    unfinished = [(s, card) for s in kb.stores for card in s.select(["card"], status=_UNFINISHED)]
+    reviewed = {x.text("card") for s in kb.stores for x in s.select(["lease"], status=states.READY)}
+    cards = show.of_pairs(
+        [
+            (s, c)
+            for s, c in unfinished
+            if c.id in reviewed or planning.is_external(c) or planning.needs_approval(c)
+        ]
+    )
     return {
         "store": store.label,
         "remote": link and link.remote,
@@ -26,6 +38,13 @@ def status(kb: Kb) -> views.View:
         "waiting": [
             show.of(each, record) for each in kb.stores for record in each.select(status="proposed")
         ],
+        "to_approve": [
+            v
+            for v in cards
+            if v["risk"] == "critical" and v["status"] == "planned" and not v["approved_by"]
+        ],
+        "to_review": [view for view in cards if view["status"] == "in-review"],
+        "cycle": dependencies.cycle(card for _, card in unfinished),
         "conflicts": [conflict for each in kb.stores for conflict in views.of_conflicts(each)],
         "damaged": [
             {"path": path, "problem": problem, "store": each.label}

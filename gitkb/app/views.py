@@ -130,7 +130,8 @@ class Views:
     def _card(self, store: Store, record: Record) -> View:
         lease = holding.current(store, record.id)
         return _declared(planning.CARD, record) | {
-            "priority": record.text("priority") or "medium",
+            **{name: record.text(name) or None for name in ("landed", "branch", "approved_by")},
+            "priority": planning.PRIORITIES[planning.urgency(record)],
             "risk": planning.risk(record),
             "status": planning.status(record, lease, store.now()),
             "lease": self.of(store, lease) if lease and holding.is_open(lease) else None,
@@ -144,6 +145,8 @@ class Views:
             "title": card.title if card else None,
             "status": holding.state(record, holder, store.now()),
             "holder": record.author,
+            "reason": record.text("reason") or None,
+            "commit": record.text("commit") or None,
             "branch": record.text("branch"),
             "expires": record.text("expires"),
             "provisional": holding.is_provisional(record),

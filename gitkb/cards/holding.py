@@ -6,12 +6,12 @@ their holders write later can make them current again.
 
 from collections.abc import Sequence
 
+from gitkb.cards import states
 from gitkb.store import Record, Store
 from gitkb.store.kinds import Kind
 from gitkb.text.times import stamp
 
 LEASE = Kind("lease", ())
-LEASED, RELEASED, REVOKED = "leased", "released", "revoked"
 BRANCH_PREFIX = "joyzoning/card-"
 
 
@@ -20,7 +20,7 @@ def card_of_branch(branch: str | None) -> str | None:
 
 
 def is_open(lease: Record) -> bool:
-    return lease.text("status") == LEASED
+    return states.of(lease) in states.ACTIVE
 
 
 def is_provisional(lease: Record) -> bool:
@@ -29,7 +29,8 @@ def is_provisional(lease: Record) -> bool:
 
 
 def has_expired(lease: Record, now: float) -> bool:
-    return lease.text("expires") < stamp(now)
+    """A lease that waits for review never expires."""
+    return states.of(lease) != states.READY and lease.text("expires") < stamp(now)
 
 
 def unreplaced(leases: Sequence[Record]) -> list[Record]:
@@ -63,7 +64,7 @@ def by_card(store: Store) -> dict[str, Record]:
 def state(lease: Record, holder: Record | None, now: float) -> str:
     """`holder` is the card's current lease. An open lease that is not it has been lost."""
     if not is_open(lease):
-        return lease.text("status")
+        return states.of(lease)
     if holder is None or holder.id != lease.id:
         return "lost"
-    return "expired" if has_expired(lease, now) else LEASED
+    return "expired" if has_expired(lease, now) else states.of(lease)

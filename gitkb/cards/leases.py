@@ -1,18 +1,20 @@
-"""Taking, renewing and releasing leases. Each is a claim: it counts once the remote accepts it."""
+"""Taking leases and moving them on. What others depend on is a claim, which the remote decides."""
 
 import contextlib
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from gitkb.cards import holding, planning, target
+from gitkb.cards import checkouts, claims, holding, planning, states, target
 from gitkb.config import Config
 from gitkb.errors import KbError, NotFound, Refused
-from gitkb.git import Repo, worktrees
-from gitkb.git.transport import Unreachable
+from gitkb.git import Repo
+from gitkb.git.transport import Companion, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import Change, Record, Store, random_id, sync
 from gitkb.store.kinds import resolve
 from gitkb.text import times
+
+# Nobody else acts on these, so they wait for the next push.
+_NEWS_TO_NOBODY = ("start", "verify", "fail")
 
 
 def taken_here(store: Store, code: Repo) -> list[Record]:
@@ -28,141 +30,229 @@ def lost(store: Store, code: Repo) -> list[tuple[Record, Record]]:
     return [(x, now) for x, now in pairs if now and now.id != x.id and holding.is_open(now)]
 
 
+def last_heartbeat(code: Repo, lease: Record) -> str | None:
+    beat = LocalState.of_clone(code).get(f"heartbeat:{lease.id}")
+    return str(beat) if beat else None
+
+
 class Leases:
-    def __init__(self, store: Store, code: Repo, config: Config) -> None:
-        self._store = store
-        self._code = code
-        self._config = config
+    def __init__(
+        self, store: Store, code: Repo, config: Config, warn: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.store = store
+        self.code = code
+        self.config = config
+        self.warn = warn
         self._local = LocalState.of_clone(code)
 
-    def take(self, name: str, *, offline: bool = False) -> Record:
-        branch = target.branch(self._code, self._config)
+    def card(self, name: str) -> Record:
+        return resolve([self.store], name, ["card"])[1]
+
+    def take(
+        self,
+        name: str | None,
+        *,
+        workspace: str | None = None,
+        here: bool = False,
+        offline: bool = False,
+        replacing: str | None = None,
+    ) -> Record:
+        """Lease the named card or, with no name, the next that is ready."""
+        branch = target.branch(self.code, self.config)
         lease_id, clone = random_id(), self._local.clone_id()
 
         def plan(provisional: bool) -> list[Change]:
-            card = resolve([self._store], name, ["card"])[1]
-            self._require_free(card)
-            earlier = self._store.select("lease", card=card.id)
+            card = self.card(name) if name else claims.next_card(self.store, self.config, workspace)
+            claims.require_free(self.store, card, self.config, replacing)
+            earlier = self.store.select("lease", card=card.id)
             confirmed = [lease for lease in earlier if not holding.is_provisional(lease)]
-            replaced = {
-                x.id for x in (*holding.unreplaced(earlier), *holding.unreplaced(confirmed))
-            }
             values = {
                 "card": card.id,
-                "status": holding.LEASED,
+                "status": states.LEASED,
                 "branch": holding.BRANCH_PREFIX + card.id,
                 "target": branch,
                 "clone": clone,
                 "expires": self._expiry(card),
                 "provisional": provisional,
-                "after": sorted(replaced),
+                "here": here,
+                "after": sorted(
+                    {x.id for x in holding.unreplaced(earlier) + holding.unreplaced(confirmed)}
+                ),
             }
             return [Change("lease", lease_id, "take", values)]
 
         try:
-            self._claim(plan, offline=offline)
+            self.claim(plan, offline=offline)
         except Unreachable as error:
             error.hint = "try again when connected, or add --offline for a provisional claim"
             raise
-        lease = self._store.require(lease_id)
+        lease = self.store.require(lease_id)
         try:
-            self._make_worktree(lease, offline)
+            self._attach(lease, offline)
         except (KbError, KeyboardInterrupt) as error:
             with contextlib.suppress(KbError):
-                self.release(lease.text("card"))
+                self.move(lease.text("card"), "release")
                 if isinstance(error, KbError):
                     error.details += ("the worktree could not be made, so the lease was released",)
             raise
         return lease
 
-    def renew(self, name: str) -> Record:
-        def renewal(card: Record, lease: Record) -> Change:
-            self._require_current(card, lease)
-            return lease.change("renew", {"expires": self._expiry(card)})
+    def _attach(self, lease: Record, offline: bool = False) -> None:
+        here = lease.fields.get("here") is True
+        folder, is_new = checkouts.attach(self.code, lease, here=here, offline=offline)
+        if is_new:
+            checkouts.set_up(self.code, folder, self.config, self.warn)
 
-        return self._update(name, renewal)
+    def claim(
+        self,
+        plan: Callable[[bool], list[Change]],
+        *,
+        offline: bool = False,
+        companion: Companion | None = None,
+    ) -> None:
+        """The plan is told whether the remote will be left out, making its changes provisional."""
+        if not offline:
+            with contextlib.suppress(sync.ReadOnly):  # without push access, leases are local
+                return sync.claim(self.store, lambda: plan(False), companion)
+        self.store.write(lambda: plan(self.store.upstream is not None), "claim")
+        return None
 
-    def release(self, name: str) -> Record:
-        """Give the card back. The worktree and its branch stay as they are."""
-        return self._update(name, lambda _, x: x.change("release", {"status": holding.RELEASED}))
+    def acting_on(self, card: Record, action: str = "") -> Record:
+        """The lease that this actor may act on: this clone's own or, for a person, the holder's."""
+        session, current = self.store.actor.session, holding.current(self.store, card.id)
+        leases = self.store.select("lease", card=card.id)
+        clone = self._local.get("clone")
+        # A person may act for the agents in their clone; an agent, not for another agent.
+        own = [
+            x
+            for x in leases
+            if x.text("clone") == clone and (not session or x.session in (session, None))
+        ]
+        is_review = action in ("revoke", "merge", "rework") or (
+            action in ("block", "verify") and not own
+        )
+        if current and is_review and not session:
+            return current
+        if own and (own[-1] == current or (action == "release" and holding.is_open(own[-1]))):
+            return own[-1]
+        if own and current and holding.is_open(own[-1]):
+            raise Refused(
+                f"your lease on card '{card.name}' has passed to {claims.holder_name(current)}",
+                f"your work is safe on branch '{own[-1].text('branch')}'; offer it to them",
+            )
+        if current and holding.is_open(current):
+            raise claims.held(card, current)
+        raise NotFound(
+            f"you hold no lease on card '{card.name}'", f"run 'git kb lease take {card.name}'"
+        )
 
-    def _update(self, name: str, change: Callable[[Record, Record], Change]) -> Record:
-        card = resolve([self._store], name, ["card"], deleted=True)[1]
-        lease = self._own(card)
+    def move(
+        self,
+        name: str,
+        action: str,
+        *,
+        also: Sequence[Change] = (),
+        companion: Companion | None = None,
+        lease_id: str | None = None,
+        **fields: object,
+    ) -> Record:
+        """Make a transition. With `lease_id`, only if that is still the card's lease."""
+        card = resolve([self.store], name, ["card"], deleted=True)[1]
+        if states.TRANSITIONS[action][2] == states.PERSON:
+            self.store.actor.require_person(f"{action} a card")
+        moved = []
 
         def plan(provisional: bool) -> list[Change]:
-            return [change(card, self._own(card))]
+            lease = (
+                holding.current(self.store, card.id) if lease_id else self.acting_on(card, action)
+            )
+            if lease is None or lease_id not in (None, lease.id):
+                raise Refused(
+                    f"the lease on card '{card.name}' has changed hands", "see 'git kb lease list'"
+                )
+            # Time spent waiting for review, or blocked, does not count against the holder.
+            restarts = action == "recover" or states.of(lease) == states.READY
+            renewal = {"expires": self._expiry(card)} if restarts else {}
+            moved.append(lease.id)
+            return [states.move(lease, action, self.store.actor, **renewal, **fields), *also]
 
-        self._claim(plan, offline=holding.is_provisional(lease))
-        return self._store.require(lease.id)
+        current = holding.current(self.store, card.id)
+        offline = action in _NEWS_TO_NOBODY or bool(current and holding.is_provisional(current))
+        try:
+            self.claim(plan, offline=offline, companion=companion)
+        except Unreachable:
+            if action != "block":
+                raise
+            self.claim(plan, offline=True)  # a crash must be recorded, connected or not
+        return self.store.require(moved[-1])
 
-    def _claim(self, plan: Callable[[bool], list[Change]], *, offline: bool) -> None:
-        if not offline:
-            try:
-                sync.claim(self._store, lambda: plan(False))
-                return
-            except sync.ReadOnly:
-                pass  # without push access, leases are local
-        self._store.write(lambda: plan(self._store.upstream is not None), "claim")
-
-    def _own(self, card: Record) -> Record:
-        session = self._store.actor.session
-        for lease in taken_here(self._store, self._code):
-            # A person may act for the agents in their clone; an agent, not for another agent.
-            if lease.text("card") == card.id and (not session or lease.session in (session, None)):
-                return lease
-        holder = holding.current(self._store, card.id)
-        if holder and holding.is_open(holder):
-            raise self._held(card, holder)
-        raise NotFound(
-            f"you hold no lease on card '{card.name}'",
-            f"take one with 'git kb lease take {card.name}'",
-        )
-
-    def _require_current(self, card: Record, lease: Record) -> None:
-        holder = holding.current(self._store, card.id)
-        if holder and holder.id != lease.id:
+    def heartbeat(self, name: str) -> Record:
+        """Note locally that work goes on. A renewal is published once half its time is gone."""
+        card = self.card(name)
+        lease = self.acting_on(card)
+        if not holding.is_open(lease):
             raise Refused(
-                f"your lease on card '{card.name}' has passed to {holder_name(holder)}",
-                f"your work is safe on branch '{lease.text('branch')}'; offer it to them",
+                f"the lease on card '{card.name}' was {states.of(lease)}",
+                "your work is kept; see 'git kb queue'",
+            )
+        self._local.set(f"heartbeat:{lease.id}", times.stamp(self.store.now()))
+        if states.of(lease) == states.LEASED:
+            lease = self.move(card.id, "start")
+        halfway = self.store.now() + self.config.leases_hours[planning.risk(card)] * 1800
+        if states.of(lease) != states.BLOCKED and holding.has_expired(lease, halfway):
+            self._renew(card, offline=holding.is_provisional(lease))
+        return self.store.require(lease.id)
+
+    def _renew(self, card: Record, *, offline: bool) -> None:
+        def plan(provisional: bool) -> list[Change]:
+            lease = self.acting_on(card)
+            if holding.has_expired(lease, self.store.now()):
+                claims.require_room(self.store, card, self.config)
+            return [lease.change("renew", {"expires": self._expiry(card)})] * holding.is_open(lease)
+
+        self.claim(plan, offline=offline)
+
+    def recover(self, name: str) -> tuple[str, Record]:
+        """Reopen this clone's lease, give it its worktree back, or replace someone else's."""
+        card = self.card(name)
+        current = holding.current(self.store, card.id)
+        if current is None or not holding.is_open(current):
+            raise NotFound(
+                f"card '{card.name}' has no lease to recover",
+                f"run 'git kb lease take {card.name}'",
+            )
+        is_stuck = states.of(current) == states.BLOCKED
+        try:
+            lease = self.acting_on(card)
+        except Refused:
+            may_replace = is_stuck and not self.store.actor.is_agent
+            return "Replaced", self.take(card.id, replacing=current.id if may_replace else None)
+        if (
+            is_stuck
+            or states.of(lease) == states.VERIFYING
+            or holding.has_expired(lease, self.store.now())
+        ):
+            claims.require_room(self.store, card, self.config)
+            verb, lease = "Reopened", self.move(card.id, "recover")
+        else:
+            verb = "Reattached"
+        self._attach(lease)
+        return verb, lease
+
+    def confirm_provisional(self) -> None:
+        """Once the remote can be reached, claims made offline that nobody beat become firm."""
+
+        def plan(provisional: bool) -> list[Change]:
+            own = filter(holding.is_provisional, taken_here(self.store, self.code))
+            winning = [x for x in own if holding.current(self.store, x.text("card")) == x]
+            return (
+                []
+                if provisional
+                else [x.change("confirm", {"provisional": False}) for x in winning]
             )
 
-    def _require_free(self, card: Record) -> None:
-        if card.text("status") in (*planning.CLOSED, "proposed", "rejected"):
-            raise Refused(
-                f"card '{card.name}' is {card.text('status')}", "choose one from 'git kb card list'"
-            )
-        holder = holding.current(self._store, card.id)
-        # The holder's clock may be behind ours.
-        patient = self._store.now() - self._config.leases_skew_minutes * 60
-        if holder and holding.is_open(holder) and not holding.has_expired(holder, patient):
-            raise self._held(card, holder)
-
-    def _held(self, card: Record, holder: Record) -> Refused:
-        folder = worktrees.by_branch(self._code).get(holder.text("branch"))
-        here = folder and holder.text("clone") == self._local.get("clone")
-        return Refused(
-            f"card '{card.name}' is leased by {holder_name(holder)}"
-            f" until {times.local(holder.text('expires'))}",
-            f"its worktree is '{folder}'" if here else "choose another from 'git kb card list'",
-        )
+        if plan(False):
+            self.claim(plan)
 
     def _expiry(self, card: Record) -> str:
-        return times.stamp(
-            self._store.now() + self._config.leases_hours[planning.risk(card)] * 3600
-        )
-
-    def _make_worktree(self, lease: Record, offline: bool) -> None:
-        branch = lease.text("branch")
-        if branch in worktrees.by_branch(self._code):
-            return
-        main = worktrees.main_folder(self._code)
-        beside = main.removesuffix(".git").rstrip("/") + ".worktrees"
-        parent = os.path.expanduser(self._code.setting("kb.worktreedir") or beside)
-        folder = os.path.normpath(os.path.join(main, parent, f"card-{lease.text('card')[:8]}"))
-        with target.fresh_tip(self._code, lease.text("target"), offline=offline) as start:
-            worktrees.add(self._code, folder, branch, start)
-
-
-def holder_name(lease: Record) -> str:
-    return f"{lease.author} (agent {lease.session})" if lease.session else str(lease.author)
+        return times.stamp(self.store.now() + self.config.leases_hours[planning.risk(card)] * 3600)

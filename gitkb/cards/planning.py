@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitkb.cards import holding
+from gitkb.cards import dependencies, holding, states
 from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.events import DELETE
 from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of, reference
+from gitkb.text import globs
 from gitkb.work.workspaces import as_workspace
 
 RISKS = ("low", "medium", "high", "critical")
 PRIORITIES = ("critical", "high", "medium", "low", "lowest")
 STATUSES = ("backlog", "planned", "in-progress", "blocked", "in-review", "complete", "dropped")
-CLOSED = ("complete", "dropped")
+LAND = "land"  # the action that records work which git shows to be on the target
+_FROM_LEASE = {states.READY: "in-review", states.BLOCKED: "blocked"}
 
 
 def _as_priority(store: Store, value: str) -> str:
@@ -28,12 +30,57 @@ def risk(card: Record) -> str:
     return card.text("risk") if card.text("risk") in RISKS else "medium"
 
 
+def urgency(card: Record) -> int:
+    return PRIORITIES.index(
+        card.text("priority") if card.text("priority") in PRIORITIES else "medium"
+    )
+
+
+def is_closed(card: Record) -> bool:
+    return card.text("status") in dependencies.CLOSED
+
+
+def is_external(card: Record) -> bool:
+    return bool(card.text("branch")) and card.text("status") in ("in-progress", "in-review")
+
+
+def needs_approval(card: Record) -> bool:
+    return risk(card) == "critical" and not card.text("approved_by") and not is_closed(card)
+
+
+def outside_scope(card: Record, paths: Sequence[str]) -> list[str]:
+    allowed, forbidden = (globs.compile_globs(card.items(field)) for field in ("files", "exclude"))
+    return [
+        p
+        for p in paths
+        if (allowed and not globs.matching(allowed, p)) or globs.matching(forbidden, p)
+    ]
+
+
+def ready(store: Store, workspace: str | None = None) -> list[Record]:
+    """Planned, unleased and waiting for nothing; the most urgent first, then the oldest."""
+    cards, leases = store.select("card"), holding.by_card(store)
+    unfinished = {card.id for card in cards if not is_closed(card)}
+    found = [
+        card
+        for card in cards
+        if status(card, leases.get(card.id), store.now()) == "planned"
+        and unfinished.isdisjoint(card.items("needs"))
+        and workspace in (None, card.text("workspace"))
+    ]
+    return sorted(found, key=urgency)
+
+
 def status(card: Record, lease: Record | None, now: float) -> str:
     """While a card is leased, its status follows the lease."""
     own = card.text("status") or "planned"
-    if own in CLOSED or lease is None or not holding.is_open(lease):
+    if is_closed(card) or lease is None or not holding.is_open(lease):
         return own
-    return "blocked" if holding.has_expired(lease, now) else "in-progress"
+    return (
+        "blocked"
+        if holding.has_expired(lease, now)
+        else _FROM_LEASE.get(states.of(lease), "in-progress")
+    )
 
 
 def _selects_no_more(globs: Sequence[str], others: Sequence[str]) -> bool:
@@ -51,14 +98,26 @@ def _selects_no_more(globs: Sequence[str], others: Sequence[str]) -> bool:
 
 def _guard(store: Store, before: Record | None, change: Change) -> None:
     if before is None:
+        if change.set.get("approved_by"):
+            store.actor.require_person("approve a card")
         return
     after = store.preview(before, change)
-    if change.action == DELETE:
-        lease = holding.current(store, before.id)
-        if lease and holding.is_open(lease) and not holding.has_expired(lease, store.now()):
+    lease = holding.current(store, before.id)
+    is_held = lease and holding.is_open(lease) and not holding.has_expired(lease, store.now())
+    sets_status = after.text("status") != before.text("status") and not is_closed(after)
+    if lease and is_held and (change.action == DELETE or sets_status):
+        raise Refused(
+            f"card '{before.name}' is leased by {lease.author}, and follows that lease",
+            f"end the lease first, with 'git kb lease release' or 'git kb revoke {before.name}'",
+        )
+    for field in ("needs", "parent"):
+        if (
+            after.fields.get(field) != before.fields.get(field)
+            and (field in change.add or field in change.set)
+            and dependencies.leads_back(store, after, field)
+        ):
             raise Refused(
-                f"card '{before.name}' is leased by {lease.author}",
-                f"have them run 'git kb lease release {before.name}' first",
+                f"that would make a cycle of cards through '{field}'", "see 'git kb card tree'"
             )
     allowed, now_allowed = before.items("files") or ["**"], after.items("files") or ["**"]
     is_within = allowed == ["**"] or _selects_no_more(now_allowed, allowed)
@@ -66,8 +125,10 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
         store.actor.require_person("widen a card's scope")
     if RISKS.index(risk(after)) < RISKS.index(risk(before)):
         store.actor.require_person("lower a card's risk")
-    if after.text("status") == "complete" != before.text("status"):
+    if after.text("status") == "complete" != before.text("status") and change.action != LAND:
         store.actor.require_person("complete a card")
+    if after.text("approved_by") != before.text("approved_by"):
+        store.actor.require_person("approve a card")
 
 
 CARD = Kind(
@@ -95,3 +156,23 @@ CARD = Kind(
 
 def create(store: Store, values: Mapping[str, Any]) -> Record:
     return store.put(CARD.creation(store, random_id(), values))
+
+
+COMMENT = Kind("comment", (Field("text", as_text, required=True),))
+
+
+def commenting(store: Store, card: Record, text: str) -> Change:
+    change = COMMENT.creation(store, random_id(), {"text": text})
+    return change._replace(set={**change.set, "card": card.id})
+
+
+def completing(store: Store, card: Record) -> list[Change]:
+    """A person's word that the card is done, with no merge. Its lease ends; its work is kept."""
+    store.actor.require_person("complete a card")
+    lease = holding.current(store, card.id)
+    ending = (
+        [states.move(lease, "release", store.actor)] if lease and holding.is_open(lease) else []
+    )
+    return [card.change("done", {"status": "complete"})] * (
+        card.text("status") != "complete"
+    ) + ending

@@ -11,12 +11,19 @@ from gitkb.errors import BadInput, KbError
 # Heading -> module -> its commands. A module is imported only when one of them is used.
 _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up and share": {
-        "setup": ("init", "status", "sync", "hooks", "trust", "demo"),
-        "exchange": ("import",),
+        "setup": ("init", "status", "sync", "hooks", "setup", "trust", "demo"),
+        "exchange": ("import", "export"),
+        "tracker": ("tracker",),
     },
     "Remember": {"knowledge": ("add", "decide", "confirm", "promote", "area")},
     "Find": {"finding": ("search", "why", "recall", "list", "load", "stale")},
-    "Work": {"work": ("work",), "documents": ("doc",), "cards": ("card", "lease")},
+    "Work": {
+        "work": ("work",),
+        "documents": ("doc",),
+        "cards": ("card", "board"),
+        "leases": ("lease",),
+    },
+    "Review and land": {"review": ("queue", "merge", "signoff", "revoke")},
     "Check": {"lenses": ("lens",), "checks": ("check", "gate", "waive")},
     "Any record": {
         "records": ("show", "edit", "rm", "restore", "log", "undo"),

@@ -1,6 +1,6 @@
 """Whether an entry counts yet. One written under a lease waits for that work to land."""
 
-from gitkb.cards import holding
+from gitkb.cards import holding, states
 from gitkb.knowledge import entries
 from gitkb.store import Record, Store
 
@@ -24,7 +24,7 @@ class Standing:
         lease = store.get(lease_id)
         card = lease and store.get(lease.text("card"), deleted=None)
         last = card and holding.current(store, card.id)
-        if not (lease and card and last) or lease.text("status") == holding.REVOKED:
+        if not (lease and card and last) or states.of(lease) == states.REVOKED:
             return True
         # If someone else took the card over, what lands is not the work that the entry was about.
         if (last.text("clone"), last.session) != (lease.text("clone"), lease.session):

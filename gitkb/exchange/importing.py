@@ -1,7 +1,7 @@
 """What every importer shares: one commit, the same ids in every clone, and no rolling back."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitkb import secrets
 from gitkb.errors import Refused
@@ -42,7 +42,9 @@ def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) 
             continue
         if found := secret_in(entry.change):
             notes.append(Problem(entry.line, f"masked a secret ({found})"))
-            entry = entry._replace(change=entry.change._replace(set=_masked(entry.change.set)))
+            entry = entry._replace(
+                change=entry.change._replace(set=secrets.mask_within(entry.change.set))
+            )
         repeats += entry.change.record in items
         items[entry.change.record] = entry  # the last line about a record is the one that counts
     result = Imported(0, 0, 0, skipped, notes)
@@ -101,11 +103,3 @@ def _revised(change: Change, before: Record | None, history: Iterable[Event]) ->
     origin = change.origin._replace(revision=max(change.origin.revision, latest + 1))
     marks = {name: before.text(name) for name in _MARKS if before.text(name)}
     return change._replace(origin=origin, set={**change.set, **marks})
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    return secrets.mask(value) if isinstance(value, str) else value

@@ -7,6 +7,7 @@ from typing import IO
 
 from gitkb.errors import BadInput, Failed
 from gitkb.git.process import GitError, Result, child_environment, run
+from gitkb.text.times import stamp
 
 # Objects and refs reach the disk before git returns, and the user's hooks stay out of our updates.
 DURABLE = {"core.fsync": "committed,reference", "core.fsyncMethod": "fsync"}
@@ -146,6 +147,22 @@ class Repo:
         result = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", query, env=OFFLINE)
         return None if result.code else result.text
 
+    def time_of(self, commit: str) -> str:
+        return stamp(
+            int(self.run("rev-list", "--no-commit-header", "-1", "--format=%ct", commit).text)
+        )
+
+    def patch(self, tip: str, commit: str) -> str:
+        """What a commit changes since it parted from `tip`, with secrets masked."""
+        from gitkb import secrets
+
+        base = self.merge_base(tip, commit) or self.empty_tree
+        return secrets.mask(
+            self.run("diff-tree", "-p", "--stat", "-M", base, commit).stdout.decode(
+                errors="replace"
+            )
+        )
+
     def shallow_commits(self) -> set[str]:
         """The commits whose parents a shallow clone lacks."""
         try:
@@ -162,6 +179,10 @@ class Repo:
 
     @property
     def branch(self) -> str | None:
+        with open(os.path.join(self.git_dir, "HEAD"), "rb") as file:
+            head = os.fsdecode(file.read()).strip()
+        if not head.endswith("/.invalid"):  # which is all that the file says under reftable
+            return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
         name = self.attempt("symbolic-ref", "--quiet", "HEAD").text
         return name.removeprefix("refs/heads/") or None
 

@@ -51,8 +51,17 @@ class Outcome(enum.Enum):
     RACED = enum.auto()  # someone else pushed first
     DENIED = enum.auto()  # we may read but not write
     SHALLOW = enum.auto()  # the remote lacks history that we lack too
+    DIVERGED = enum.auto()  # of a companion branch
     REFUSED = enum.auto()
     UNKNOWN = enum.auto()  # no answer: it may or may not have arrived
+
+
+class Companion(NamedTuple):
+    """A branch to push in the same atomic step."""
+
+    commit: str
+    ref: str
+    replacing: str | None = None  # the one commit that it may overwrite
 
 
 class Push(NamedTuple):
@@ -162,7 +171,14 @@ def _push_url(repo: Repo, remote: str) -> str | None:
 
 
 def push(
-    repo: Repo, remote: str, commit: str, ref: str, timeout: float | None, *, dry_run: bool = False
+    repo: Repo,
+    remote: str,
+    commit: str | None,
+    ref: str,
+    timeout: float | None,
+    *,
+    dry_run: bool = False,
+    companion: Companion | None = None,
 ) -> Push:
     """Push a commit to a ref, fast-forward only."""
     url = _push_url(repo, remote)
@@ -181,10 +197,30 @@ def push(
         env[f"GIT_CONFIG_VALUE_{number}"] = value
     options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
     options += ["--dry-run"] * dry_run
+    refspecs = [f"{commit}:{ref}"] if commit else []
+    if companion:
+        refspecs.append(f"{companion.commit}:{companion.ref}")
+        options += ["--atomic"] * bool(commit)
+        options += [f"--force-with-lease={companion.ref}:{companion.replacing}"] * bool(
+            companion.replacing
+        )
     config = {**NO_HOOKS, "push.pushOption": "", "push.negotiate": "false"}
-    arguments = ("push", *options, "kb-publish", f"{commit}:{ref}")
+    arguments = ("push", *options, "kb-publish", *refspecs)
     result = repo.attempt(*arguments, config=config, env=env, timeout=timeout)
-    return _outcome(result.text, result.stderr) if result.code else Push(Outcome.ACCEPTED)
+    if not result.code:
+        return Push(Outcome.ACCEPTED)
+    for line in result.text.splitlines() if companion else ():
+        if (
+            companion
+            and line.startswith("!")
+            and f":{companion.ref}\t" in line
+            and "[rejected]" in line
+            and "atomic" not in line
+        ):
+            return Push(
+                Outcome.DIVERGED, f"'{companion.ref}' has commits there that this clone lacks"
+            )
+    return _outcome(result.text, result.stderr)
 
 
 def _outcome(porcelain: str, stderr: str) -> Push:

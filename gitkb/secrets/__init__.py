@@ -6,7 +6,7 @@ To add a provider, add a row to `shapes`.
 """
 
 from .finding import Secret
-from .masking import mask, masked
+from .masking import mask, mask_within, masked
 from .scan import find
 
-__all__ = ["Secret", "find", "mask", "masked"]
+__all__ = ["Secret", "find", "mask", "mask_within", "masked"]

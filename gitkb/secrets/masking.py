@@ -1,5 +1,7 @@
 """Show that a secret was there without showing the secret."""
 
+from typing import Any
+
 from .scan import find
 
 _STARS = "****"
@@ -29,3 +31,12 @@ def mask(text: str) -> str:
         position = secret.end
     pieces.append(text[position:])
     return "".join(pieces)
+
+
+def mask_within(value: Any) -> Any:
+    """JSON with the secrets in all of its text masked, and that text made valid Unicode."""
+    if isinstance(value, dict):
+        return {key: mask_within(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mask_within(item) for item in value]
+    return mask(value.encode(errors="replace").decode()) if isinstance(value, str) else value

@@ -35,8 +35,7 @@ def _events_as_of(store: Store, events: list[Event], when: str) -> list[Event]:
         sizes = object_sizes(store.repo, [f"{commit}:{event.path}" for event in events])
         return [event for event, size in zip(events, sizes, strict=True) if size is not None]
     if commit:
-        show = ("rev-list", "--no-commit-header", "-1", "--format=%ct", commit)
-        limit = times.stamp(int(store.repo.run(*show).text))
+        limit = store.repo.time_of(commit)
     else:
         try:
             limit = times.parse(when)

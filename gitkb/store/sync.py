@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitkb.errors import Failed, KbError
 from gitkb.git import GitError, transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
-from gitkb.git.transport import Outcome, Push, Unreachable
+from gitkb.git.transport import Companion, Outcome, Push, Unreachable
 from gitkb.local import LocalState
 from gitkb.store.events import parse_path
 from gitkb.store.merging import require_store
@@ -127,10 +127,14 @@ class Exchange:
             tip, self._rootless = root, False
         return tip, outgoing
 
-    def _push(self, commit: str, outgoing: list[TreeEntry]) -> bool:
+    def _push(
+        self, commit: str, outgoing: list[TreeEntry], companion: Companion | None = None
+    ) -> bool:
         """True once the remote has the commit; False if it is worth trying again."""
         remote = self._upstream.remote
-        push = transport.push(self._repo, remote, commit, self._upstream.ref, self._timeout)
+        push = transport.push(
+            self._repo, remote, commit, self._upstream.ref, self._timeout, companion=companion
+        )
         if push.outcome is Outcome.UNKNOWN:
             with contextlib.suppress(Unreachable):  # the push may have landed and its answer not
                 if self.receive() and not diff_trees(self._repo, commit, self._theirs)[0]:
@@ -157,6 +161,10 @@ class Exchange:
         remote = self._upstream.remote
         if push.outcome is Outcome.UNKNOWN:
             return Unreachable(remote, push.reason)
+        if push.outcome is Outcome.DIVERGED:
+            return Failed(
+                f"'{remote}' refused the branch: {push.reason}", "pull them, then try again"
+            )
         fallback = "if the host takes only branches, run 'git kb init --branch kb'"
         if push.outcome is Outcome.DENIED:
             return ReadOnly(
@@ -192,7 +200,7 @@ class Exchange:
                 error.details += (f"{counted(left, 'change')} still unpublished, and safe here",)
             raise
 
-    def claim(self, plan: Plan) -> None:
+    def claim(self, plan: Plan, companion: Companion | None = None) -> None:
         """Check and commit on the remote's tip; the changes exist here only once it took them."""
         for _ in _attempts():
             self.receive()
@@ -204,7 +212,7 @@ class Exchange:
                         return
                     self._repo.set_ref(held, commit)
                 try:
-                    accepted = self._push(commit, outgoing)
+                    accepted = self._push(commit, outgoing, companion)
                 except ReadOnly:
                     note_access(self._store, denied=True)
                     raise
@@ -213,9 +221,9 @@ class Exchange:
                     return
 
 
-def claim(store: Store, plan: Plan) -> None:
+def claim(store: Store, plan: Plan, companion: Companion | None = None) -> None:
     """Make changes that must win or fail as one. With no remote, the local ref decides."""
     if store.upstream:
-        Exchange(store, store.upstream, store.repo.seconds("kb.timeout", 60)).claim(plan)
+        Exchange(store, store.upstream, store.repo.seconds("kb.timeout", 60)).claim(plan, companion)
     else:
         store.write(plan, "claim")

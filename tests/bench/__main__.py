@@ -10,7 +10,11 @@ from pathlib import Path
 from tests.bench.measure import Results
 from tests.world import World, isolated_environment
 
-SUITES = ("store", "hooks", "retrieval")
+SUITES = sorted(
+    path.stem
+    for path in Path(__file__).parent.glob("*.py")
+    if "\ndef run(world, results" in path.read_text()
+)
 
 
 def main(names):

@@ -134,7 +134,7 @@ def test_expiry_allows_for_skew_and_a_former_holder_is_fenced_out(a, b, card):
 
 def test_a_renewal_keeps_the_card(a, b, card):
     a.kb("lease", "take", card)
-    leases(a, skew=3 * HOUR).renew(card)
+    leases(a, skew=3 * HOUR).heartbeat(card)
     with pytest.raises(Refused):
         leases(b, skew=5 * HOUR).take(card)
 

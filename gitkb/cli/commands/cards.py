@@ -1,28 +1,22 @@
-"""Cards and leases."""
+"""Cards."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gitkb.cards import holding, planning
+from gitkb.cards import dependencies, planning
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
-from gitkb.cli.call import Call, Group, options
+from gitkb.cli.call import Call, Group, command, options
 from gitkb.cli.render import work as render
-from gitkb.errors import BadInput, NotFound
-from gitkb.store import Store
+from gitkb.errors import BadInput
 from gitkb.store.kinds import one_of
-from gitkb.text import times
-
-if TYPE_CHECKING:
-    from gitkb.cards.leases import Leases
 
 card = Group("card", help="Cards: the work to do.")
-lease = Group("lease", help="Leases: an exclusive hold on a card, with its worktree.")
-_this_card = click.argument("name", metavar="[CARD]", required=False)
+this_card = click.argument("name", metavar="[CARD]", required=False)
 
 
-def _named_or_leased(call: Call, name: str | None) -> str:
+def named_or_leased(call: Call, name: str | None) -> str:
     if name:
         return name
     if leased := call.kb.leased_card():
@@ -48,13 +42,21 @@ def create(
     call.done("Created", store, created)
 
 
-@card.command("list")
-@click.option("--status", help="Only cards with this status.")
-def list_cards(call: Call, status: str | None) -> None:
-    """List cards; with -w, one workspace's."""
-    stores = call.kb.stores
+def _cards(call: Call, ready: bool = False) -> list[dict[str, Any]]:
     workspace = call.workspace and call.kb.workspace(call.workspace)[1].name
-    views = [v for s in stores for v in call.views.of_all(s, s.select("card", workspace=workspace))]
+    found = (
+        (s, planning.ready(s, workspace) if ready else s.select("card", workspace=workspace))
+        for s in call.kb.stores
+    )
+    return [view for store, cards in found for view in call.views.of_all(store, cards)]
+
+
+@card.command("list")
+@click.option("--ready", is_flag=True, help="Only those that can be taken, the most urgent first.")
+@click.option("--status", help="Only cards with this status.")
+def list_cards(call: Call, ready: bool, status: str | None) -> None:
+    """List cards; with -w, one workspace's."""
+    stores, views = call.kb.stores, _cards(call, ready)
     if status:
         wanted = one_of("status", (*planning.STATUSES, "proposed", "rejected"))(stores[0], status)
         views = [view for view in views if view["status"] == wanted]
@@ -64,12 +66,12 @@ def list_cards(call: Call, status: str | None) -> None:
 
 
 @card.command()
-@_this_card
+@this_card
 def show(call: Call, name: str | None) -> None:
     """Show a card; in its worktree, that one."""
     from gitkb.cli.commands.records import show_record
 
-    show_record(call, _named_or_leased(call, name), ["card"], None)
+    show_record(call, named_or_leased(call, name), ["card"], None)
 
 
 @card.command()
@@ -83,69 +85,120 @@ def edit(call: Call, /, record: str, **values: Any) -> None:
     edit_record(call, record, ["card"], values)
 
 
-def _leases(call: Call, name: str) -> tuple[Store, "Leases"]:
-    from gitkb.cards.leases import Leases
-
-    try:
-        store = call.kb.find(name, ["card"], deleted=True)[0]
-    except NotFound:
-        store = call.kb.home  # the claim fetches first, and may find it
-    return store, Leases(store, call.kb.code, call.kb.config)
-
-
-@lease.command()
+@card.command()
 @click.argument("name", metavar="CARD")
-@click.option("--offline", is_flag=True, help="Claim without the remote; a confirmed claim wins.")
-def take(call: Call, name: str, offline: bool) -> None:
-    """Claim a card, and get a worktree on its branch."""
-    from gitkb.app.hook_files import HookFiles
-    from gitkb.git import Repo
-
-    store, leases = _leases(call, name)
-    view = call.views.of(store, leases.take(name, offline=offline))
-    lines = [
-        f"Leased card {view['card'][:8]} until {times.local(view['expires'])}: {view['title']}",
-        f"  branch    {view['branch']}",
-        f"  worktree  {view['worktree']}",
-    ]
-    call.out.result(view, lines)
-    if view["provisional"]:
-        call.out.warn("this lease is provisional: the remote has not accepted it")
-    if (
-        HookFiles(call.kb.code).are_active()
-        and not HookFiles(Repo.discover(view["worktree"])).are_active()
-    ):
-        call.out.warn("hooks will not run in that worktree until its hooks folder is set up")
+@click.argument("text", required=False)
+@text_input.message_options
+def comment(call: Call, name: str, text: str | None, message: str | None, file: str | None) -> None:
+    """Comment on a card."""
+    store, found = call.kb.find(name, ["card"])
+    said = text_input.required(call, message if text is None else text, file)
+    call.done("Added", store, store.put(planning.commenting(store, found, said)))
 
 
-@lease.command()
-@_this_card
-def heartbeat(call: Call, name: str | None) -> None:
-    """Renew your lease."""
-    name = _named_or_leased(call, name)
-    store, leases = _leases(call, name)
-    view = call.views.of(store, leases.renew(name))
-    call.out.result(view, render.leases([view]))
+@card.command()
+@this_card
+def tree(call: Call, name: str | None) -> None:
+    """Draw cards above those that they need."""
+    from gitkb.cli.render import board as drawing
+
+    views, cards = _cards(call), [c for store in call.kb.stores for c in store.select("card")]
+    needed = {each for view in views for each in view["needs"]}
+    roots = sorted(
+        views, key=lambda view: view["id"] in needed
+    )  # the rest are drawn only in a cycle
+    if name:
+        roots = [call.views.of(*call.kb.find(name, ["card"]))]
+    call.out.result(views, drawing.tree(views, roots))
+    if cycle := dependencies.cycle(cards):
+        call.out.warn(render.cycle(cycle))
 
 
-@lease.command()
-@_this_card
-def release(call: Call, name: str | None) -> None:
-    """Give a card back. Its worktree and branch are kept."""
-    name = _named_or_leased(call, name)
-    store, leases = _leases(call, name)
-    view = call.views.of(store, leases.release(name))
-    kept = [f"  its worktree is kept: {view['worktree']}"] * bool(view["worktree"])
-    call.out.result(view, [f"Released card {view['card'][:8]}: {view['title']}", *kept])
+@command()
+def board(call: Call) -> None:
+    """Draw the cards in columns by status."""
+    import shutil
+
+    from gitkb.cli.render import board as drawing
+
+    views = sorted(_cards(call), key=lambda view: planning.PRIORITIES.index(view["priority"]))
+    columns = {status: [v for v in views if v["status"] == status] for status in planning.STATUSES}
+    shown = {status: cards for status, cards in columns.items() if cards or status == "planned"}
+    call.out.result(views, drawing.board(shown, shutil.get_terminal_size((120, 24)).columns))
 
 
-@lease.command("list")
-def list_leases(call: Call) -> None:
-    """List who holds which card."""
-    views = [
-        call.views.of(store, held)
-        for store in call.kb.stores
-        for held in holding.by_card(store).values()
-        if holding.is_open(held)
-    ]
-    call.out.result(views, render.leases(views) if views else ["No card is leased."])
+@card.command()
+@click.argument("name", metavar="CARD")
+def done(call: Call, name: str) -> None:
+    """Complete a card without a merge. Only a person may."""
+    store, found = call.kb.find(name, ["card"])
+    store.write(lambda: planning.completing(store, store.require(found.id)))
+    call.done("Completed", store, store.require(found.id))
+
+
+@card.command()
+@click.argument("name", metavar="CARD")
+@click.option("--external", is_flag=True, required=True, help="Work with no lease or worktree.")
+@click.option("--branch", help="Adopt this branch, or give the new one this name.")
+def start(call: Call, name: str, external: bool, branch: str | None) -> None:
+    """Get a branch and a prompt, for work in a tool that gitkb does not run."""
+    from gitkb.app import desks
+    from gitkb.cards import external as unleased
+    from gitkb.cli.output import block
+
+    desk = desks.desk(call.kb, name)
+    started = unleased.start(desk.leases, name, branch)
+    prompt = f"Work on the branch {started.text('branch')}.\n\n" + desks.brief_text(
+        desks.brief(call.kb, desk.store, started)
+    )
+    call.done("Started", desk.store, started, ["", *block(prompt)], also={"prompt": prompt})
+
+
+@card.command()
+@this_card
+@click.option(
+    "--cmd", multiple=True, metavar="COMMAND", help="Run this too, after the configured ones."
+)
+@click.option(
+    "--risk", multiple=True, metavar="TEXT", help="A risk that the reviewer should know of."
+)
+@click.option("--question", multiple=True, metavar="TEXT", help="An open question.")
+def verify(
+    call: Call,
+    name: str | None,
+    cmd: tuple[str, ...],
+    risk: tuple[str, ...],
+    question: tuple[str, ...],
+) -> int:
+    """Test and check a card's committed work. A pass puts it up for review."""
+    from gitkb.app import desks
+    from gitkb.cli.render import review
+    from gitkb.landing import verification
+
+    name = named_or_leased(call, name)
+    desk = desks.desk(call.kb, name)
+    report = verification.verify(
+        desk, desk.leases.card(name), verification.Notes(cmd, risk, question)
+    )
+    view = call.views.of(desk.store, report)
+    call.out.result(view, review.verification(view))
+    if view["passed"]:
+        call.out.hint(f"it now waits for review: 'git kb queue {view['card'][:8]}'")
+    return int(not view["passed"])
+
+
+@card.command()
+@this_card
+def submit(call: Call, name: str | None) -> None:
+    """Push a verified card's branch and open a pull request, or print the link."""
+    from gitkb.app import desks
+    from gitkb.landing import submitting
+
+    name = named_or_leased(call, name)
+    desk = desks.desk(call.kb, name)
+    sent = submitting.submit(desk, desk.leases.card(name))
+    step = (
+        f"Opened {sent.url}" if sent.opened else f"Open the request: {sent.url or 'on your host'}"
+    )
+    call.out.result(sent._asdict(), [f"Pushed {sent.branch}.", step])
+    call.out.hint("once it is merged there, 'git kb sync' or 'git pull' completes the card")

@@ -41,3 +41,8 @@ def import_records(call: Call, source: str, path: str, dry_run: bool) -> int:
         if len(found) > _SHOWN:
             call.out.warn(f"and {len(found) - _SHOWN} more; --json lists them all")
     return int(bool(result.skipped))
+
+
+@command()
+def export(call: Call) -> None:
+    """Write records out."""

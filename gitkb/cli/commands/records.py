@@ -31,6 +31,8 @@ def show_record(call: Call, name: str, kinds: Sequence[str] | None, at: str | No
         view["chain"] = [
             {key: each[key] for key in ("id", "alias", "title", "status")} for each in chain
         ]
+    if record.kind == "card":
+        view["comments"] = call.views.of_all(store, store.select("comment", card=record.id))
     linked = [(store, each) for each in store.select(id=record.items("links"))]
     return call.out.result(view, render.record(view, call.views.of_pairs(linked)))
 

@@ -150,7 +150,8 @@ def _receive_proposals(call: Call, source: str, branch: str | None) -> None:
 def sync(call: Call, source: str | None, target: str | None, branch: str | None) -> None:
     """Fetch and publish records now."""
     from gitkb.app import publishing
-    from gitkb.cards.leases import holder_name, lost
+    from gitkb.cards import dependencies
+    from gitkb.cli.render import work as render
     from gitkb.store.sync import Exchange, Synced
 
     store = call.kb.home
@@ -187,11 +188,12 @@ def sync(call: Call, source: str | None, target: str | None, branch: str | None)
         )
     if damaged := len(store.damaged()):
         call.out.warn(f"{counted(damaged, 'damaged event')} set aside; see 'git kb status'")
-    for mine, holder in lost(store, call.kb.code) if call.kb.code_if_any else ():
-        call.out.warn(
-            f"you lost the lease on card {mine.text('card')[:8]} to {holder_name(holder)}; your"
-            f" work is safe on '{mine.text('branch')}', and 'git kb lease release' ends this notice"
-        )
+    if cycle := dependencies.cycle(store.select("card")):
+        call.out.warn(render.cycle(cycle))
+    if call.kb.code_if_any and store.select("card", last=1):
+        from gitkb.app import card_hooks
+
+        call.out.tell(card_hooks.after_exchange(call.kb, store))
     return None
 
 
@@ -243,11 +245,11 @@ def trust(call: Call, yes: bool) -> None:
     """Allow the commands in the project's .gitkb/ to run in this clone."""
     from gitkb import trust as trusted
     from gitkb.actor import current_actor
-    from gitkb.lenses import policy
+    from gitkb.app.desks import project_commands
 
     code = call.kb.code
     current_actor(code).require_person("trust commands")
-    commands = policy.in_worktree(code).commands()
+    commands = project_commands(call.kb)
     if new := trusted.untrusted(code, commands):
         call.out.tell(["The project wants to run:", *(f"  {each}" for each in new)])
         if not (yes or call.confirm("Run these on your machine, from hooks too?")):
@@ -259,6 +261,34 @@ def trust(call: Call, yes: bool) -> None:
         else "The project defines no commands."
     )
     call.out.result({"commands": commands}, [said])
+
+
+@command("setup")
+@_yes
+def propose_setup(call: Call, yes: bool) -> None:
+    """Propose the commands that install and test this project."""
+    from gitkb import config
+    from gitkb.app import detecting
+
+    folder = call.kb.code.folder
+    install, test = detecting.propose(folder)
+    addition = detecting.as_yaml(install, test, call.kb.config)
+    lines: list[Line] = [f"  {line}" for line in addition.splitlines()]
+    if addition and not yes:
+        call.out.tell([f"Proposed for {config.PATH}:", *lines])
+    is_written = bool(addition) and (yes or call.confirm("Add this?"))
+    if is_written:
+        detecting.append(folder, addition)
+        lines = [
+            f"Added to {config.PATH}:",
+            *lines,
+            "Commit it to the target branch, then run 'git kb trust'.",
+        ]
+    elif addition:
+        lines = ["Nothing was written; 'git kb setup --yes' adds it."]
+    else:
+        lines = [f"Nothing to propose. List test commands under 'verify:' in {config.PATH}."]
+    call.out.result({"install": install, "verify": test, "written": is_written}, lines)
 
 
 @command()

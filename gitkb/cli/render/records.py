@@ -15,7 +15,7 @@ _BODY = ("text", "description", "objective", "summary")
 _NOT_DETAILS = {
     *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),
     *("author", "session", "created", "updated", "archived", "project", "events", "clone", "after"),
-    *("proposed_status", "stale", "staleness", "verified", "verified_by", "chain"),
+    *("proposed_status", "stale", "staleness", "verified", "verified_by", "chain", "comments"),
 }
 
 
@@ -151,6 +151,9 @@ def record(view: View, linked: Sequence[View] = ()) -> Iterator[Line]:
     if prose := list(body(view)):
         yield ""
         yield from prose
+    for comment in view["comments"] if view["kind"] == "card" and "comments" in view else ():
+        yield from ("", Span(f"comment {short(comment)}, {by_whom(comment, 'created')}", "dim"))
+        yield from block(str(comment.get("text")), "  ")
 
 
 def listing(views: Sequence[View], indent: str = "") -> Iterator[Line]:

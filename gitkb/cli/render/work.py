@@ -81,16 +81,45 @@ def cards(views: Sequence[View]) -> Iterator[Line]:
 
 def leases(views: Sequence[View], indent: str = "") -> Iterator[Line]:
     for lease in views:
-        condition = lease["status"] + ", provisional" * lease["provisional"]
+        condition = (
+            lease["status"]
+            + ", provisional" * lease["provisional"]
+            + ", external" * (lease["kind"] == "external")
+        )
         yield [
             indent,
             Span(short(lease, "card"), "yellow"),
             f" {lease['title']} ",
             Span(f"[{condition}]", "cyan"),
         ]
-        yield Span(f"{indent}  {lease['holder']} until {times.local(lease['expires'])}", "dim")
+        facts = [lease["holder"]]
+        if lease["expires"] and lease["status"] in ("leased", "running", "verifying", "blocked"):
+            facts.append(f"until {times.local(lease['expires'])}")
+        if "changed_files" in lease:
+            facts += [
+                counted(len(lease["changed_files"]), "changed file"),
+                f"active {times.local(lease['last_activity'])}",
+            ]
+        yield Span(f"{indent}  {', '.join(facts)}", "dim")
+        if lease["reason"]:
+            yield f"{indent}  {lease['reason']}"
+        yield f"{indent}  {lease['branch']}"
         if lease["worktree"]:
             yield f"{indent}  {lease['worktree']}"
+
+
+def run(view: View) -> Iterator[Line]:
+    yield [
+        Span(view["card"][:8], "yellow"),
+        f" {view['title']} ",
+        Span(f"[{view['status']}]", "cyan"),
+    ]
+    yield from (f"  {each}" for each in (*view["problems"][:5], view["worktree"]))
+
+
+def cycle(ids: Sequence[str]) -> str:
+    chain = " → ".join(each[:8] for each in ids)
+    return f"these cards wait for each other: {chain}; edit one's --needs"
 
 
 def _first(lines: Iterable[Line], rest: str) -> Iterator[Line]:
@@ -129,6 +158,12 @@ def status(view: View) -> Iterator[Line]:
     yield from section("My leases", leases(view["leases"], "  "))
     waiting = _first(records.listing(view["waiting"], "  "), "git kb status --json")
     yield from section("Waiting for 'git kb accept ID' or 'git kb reject ID'", waiting)
+    for key, name in (
+        ("to_review", "Waiting for review; see 'git kb queue'"),
+        ("to_approve", "Critical, waiting for 'git kb accept ID'"),
+    ):
+        yield from section(name, _first(records.listing(view[key], "  "), "git kb board"))
+    yield from section("Cycle", [f"  {cycle(view['cycle'])}"] * bool(view["cycle"]))
     contested = (f"  {c['kind']} {short(c)}: {c['field']}" for c in view["conflicts"])
     yield from section(
         "Conflicts, to settle with 'git kb conflicts'", _first(contested, "git kb conflicts")

@@ -1,0 +1,1 @@
+"""The coding harnesses: their settings, their hooks and their transcripts."""

@@ -1,0 +1,129 @@
+"""Putting leases, checks and briefs together for one store."""
+
+import contextlib
+from typing import Any
+
+from gitkb.app import checking, paths
+from gitkb.app.kb import Kb
+from gitkb.cards import target
+from gitkb.cards.leases import Leases
+from gitkb.context.recall import Cue, recall
+from gitkb.errors import NotFound, Refused
+from gitkb.git import diffs
+from gitkb.landing.work import Desk
+from gitkb.lenses import engine, policy
+from gitkb.lenses.engine import Request, Target
+from gitkb.lenses.findings import Report
+from gitkb.lenses.router import Overrides, Subject, Vocabulary
+from gitkb.store import Record, Store
+
+_RECALLED = 8
+
+
+def desk(kb: Kb, card: str | None = None, store: Store | None = None) -> Desk:
+    """For the store that has the card. A card that is not here yet may come with the next fetch."""
+    try:
+        store = store or (kb.find(card, ["card"], deleted=True)[0] if card else kb.home)
+    except NotFound:
+        store = kb.home
+
+    def check(tip: str, commit: str) -> Report:
+        commits, bases = diffs.commits_and_bases(kb.code, [commit, "--not", tip])
+        changes = diffs.between(kb.code, bases or [commit], commit)
+        change = Target(commit[:8], changes, commit, diffs.in_commits(kb.code, commits))
+        return checking.judged(
+            checking.surroundings(kb), policy.at_commit(kb.code, tip), change, Request()
+        )
+
+    return Desk(Leases(store, kb.code, kb.config, kb.warnings.append), check)
+
+
+def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
+    """What someone needs before starting a card: goal, criteria, scope, lenses and decisions."""
+    judge, files = policy.in_worktree(kb.code), paths.selected(kb.code, card.items("files"))
+    words = "\n".join(
+        [card.title, card.text("description"), *card.items("criteria"), *card.items("tags")]
+    )
+    vocabulary = Vocabulary(judge.lenses.values())
+    vocabulary.read(words, "the card")
+    subject = Subject(files, (), vocabulary.mentions, card.text("type") or None, "code")
+    homes = store.select(["workspace"], slug=card.text("workspace"))
+    cue = Cue(files, card.items("tags"), card.title, homes[0].items("areas") if homes else ())
+    recalled = recall(kb.stores, cue, kb.standing, kb.renames, limit=None)
+    # Every decision that covers the card's files, since any of them may block its commits.
+    shown = [
+        r
+        for n, r in enumerate(recalled)
+        if n < _RECALLED or (r.paths and r.entry.kind == "decision")
+    ]
+    stale = kb.staleness([each.entry for each in shown])
+    return {
+        "card": card.id,
+        "title": card.text("title"),
+        "goal": card.text("description"),
+        "criteria": card.items("criteria"),
+        "files": card.items("files"),
+        "exclude": card.items("exclude"),
+        "comments": [each.text("text") for each in store.select("comment", card=card.id, last=3)],
+        "lenses": [
+            {"id": each.lens.id, "name": each.lens.name, "guidance": each.lens.guidance}
+            for each in engine.route(judge, subject, Overrides()).routed
+        ],
+        "entries": [
+            {
+                "id": each.entry.id,
+                "kind": each.entry.kind,
+                "name": each.store.alias(each.entry) or each.entry.name,
+                "title": each.entry.title,
+                "text": each.entry.text("text"),
+                "status": kb.standing.status(each.store, each.entry),
+                "stale": each.entry.id in stale,
+            }
+            for each in shown
+        ],
+    }
+
+
+def brief_text(view: dict[str, Any]) -> str:
+    """The brief as Markdown, for a terminal or an agent's prompt."""
+
+    def known(entry: dict[str, Any]) -> str:
+        marks = " [proposed]" * (entry["status"] == "proposed") + " [stale]" * entry["stale"]
+        reason = " ".join(entry["text"].split())[:300] if entry["kind"] == "decision" else ""
+        return f"{entry['kind']} {entry['name']}{marks}: {entry['title']}" + f" ({reason})" * bool(
+            reason
+        )
+
+    scope = [f"Change only: {', '.join(view['files'])}"] * bool(view["files"])
+    scope += [f"Do not touch: {', '.join(view['exclude'])}"] * bool(view["exclude"])
+    lists = {
+        "Acceptance criteria": view["criteria"],
+        "Scope": scope,
+        "Latest comments": view["comments"],
+        "What the team has recorded": [known(entry) for entry in view["entries"]],
+    }
+    parts = [f"# {view['title']}", view["goal"]]
+    parts += [
+        f"## {name}\n" + "\n".join(f"- {x}" for x in items)
+        for name, items in lists.items()
+        if items
+    ]
+    parts += [f"## {lens['name']}\n{lens['guidance']}" for lens in view["lenses"]]
+    return "\n\n".join(
+        filter(
+            None, [*parts, f"Commit your work, then run 'git kb card verify {view['card'][:8]}'."]
+        )
+    )
+
+
+def project_commands(kb: Kb) -> list[str]:
+    """All that tracked files ask to run: here, and on the target, which verification goes by."""
+    judges = [policy.in_worktree(kb.code)]
+    with (
+        contextlib.suppress(Refused),
+        target.fresh_tip(kb.code, target.branch(kb.code, kb.config)) as tip,
+    ):
+        judges.append(policy.at_commit(kb.code, tip))
+    return sorted(
+        {each for judge in judges for each in (*judge.commands(), *judge.config.commands())}
+    )

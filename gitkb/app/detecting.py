@@ -1,0 +1,74 @@
+"""`setup`: proposing install and test commands from the files that a project has."""
+
+import json
+import os
+import re
+
+from gitkb import config
+from gitkb.text import decode_document
+
+_NODE = {
+    "pnpm-lock.yaml": ("pnpm", "install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "install"),
+    "package-lock.json": ("npm", "ci"),
+}
+_PYTHON = {
+    "uv.lock": ("uv sync", "uv run pytest"),
+    "poetry.lock": ("poetry install", "poetry run pytest"),
+}
+_TEST_ONLY = {
+    "Cargo.toml": "cargo test",
+    "go.mod": "go test ./...",
+    "pom.xml": "mvn -q test",
+    "gradlew": "./gradlew test",
+}
+
+
+def _text(folder: str, name: str) -> str:
+    path = os.path.join(folder, name)
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        return decode_document(file.read(1 << 20))
+
+
+def propose(folder: str) -> tuple[list[str], list[str]]:
+    """Install commands, and test commands."""
+    names = set(os.listdir(folder))
+    install, test = [], [command for name, command in _TEST_ONLY.items() if name in names]
+    if "package.json" in names:
+        tool, verb = next(
+            (found for name, found in _NODE.items() if name in names), ("npm", "install")
+        )
+        install.append(f"{tool} {verb}")
+        if re.search(r'"test"\s*:\s*"(?!echo )', _text(folder, "package.json")):
+            test.append(f"{tool} test")
+    if locked := next((found for name, found in _PYTHON.items() if name in names), None):
+        install.append(locked[0])
+        test.append(locked[1])
+    elif names & {"pyproject.toml", "setup.py", "pytest.ini", "requirements.txt"}:
+        test.append("python -m pytest")
+    if re.search(r"(?m)^test\s*:", _text(folder, "Makefile")):
+        test = ["make test"]
+    return install, test
+
+
+def as_yaml(install: list[str], test: list[str], current: config.Config) -> str:
+    """The settings that the project does not have yet."""
+    lines = []
+    if test and not (current.verify or current.verify_none):
+        lines += ["verify:", *(f"  - {json.dumps(command)}" for command in test)]
+    if install and not (current.worktree_run or current.worktree_copy):
+        lines += ["worktree:", f"  run: {json.dumps(' && '.join(install))}"]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def append(folder: str, addition: str) -> None:
+    existing = _text(folder, config.PATH)
+    text = (existing.rstrip("\n") + "\n" if existing else "") + addition
+    config.parse(text.encode())
+    os.makedirs(os.path.join(folder, config.FOLDER), exist_ok=True)
+    path = os.path.join(folder, config.PATH)
+    with open(f"{path}.draft", "x", encoding="utf-8") as draft:
+        draft.write(text)
+    os.replace(draft.name, path)

@@ -1,0 +1,182 @@
+"""`lease run`: take a card, run a worker in its worktree with heartbeats, then verify."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gitkb.app import desks
+from gitkb.app.kb import Kb
+from gitkb.cards import states
+from gitkb.errors import BadInput, KbError, Refused, explain
+from gitkb.git import Repo, worktrees
+from gitkb.git.process import child_environment
+from gitkb.landing import verification
+from gitkb.landing.work import Desk
+from gitkb.store import Record
+
+_HEARTBEAT_SECONDS = 60
+_GRACE_SECONDS = 10
+_PROMPT, _COMMON_DIR, _GIT_DIR = "{prompt}", "{common_dir}", "{git_dir}"
+# Each may edit files and commit. A worktree's commits are written outside it, in the git directory.
+HARNESSES = {
+    "claude": ["claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash(git:*)"],
+    "codex": [
+        "codex",
+        "exec",
+        "-s",
+        "workspace-write",
+        "--add-dir",
+        _COMMON_DIR,
+        "--add-dir",
+        _GIT_DIR,
+        "-",
+    ],
+    "gemini": [
+        "gemini",
+        "--approval-mode",
+        "auto_edit",
+        "--allowed-tools",
+        "run_shell_command(git)",
+        "-p",
+        _PROMPT,
+    ],
+    "cursor": ["agent", "-p", "--trust", _PROMPT],
+    "pi": ["pi", "-p", "Do the work described above."],
+    "opencode": ["opencode", "run", _PROMPT],
+}
+
+
+class Run(NamedTuple):
+    card: str
+    title: str
+    status: str
+    worktree: str
+    problems: Sequence[str] = ()
+
+
+class Runner:
+    def __init__(
+        self, open_kb: Callable[[], Kb], command: Sequence[str], tell: Callable[[str], None]
+    ) -> None:
+        if os.sep not in command[0] and not shutil.which(command[0]):
+            raise BadInput(f"'{command[0]}' is not on PATH", "install it, or give its full path")
+        self._open_kb = open_kb
+        self._command = command
+        self._tell = tell
+        self.stopping = threading.Event()
+        self.runs: list[Run] = []
+        self.errors: list[KbError] = []
+
+    def work(self, card: str | None, workspace: str | None, jobs: int | None) -> None:
+        """One card or, with `jobs`, that many workers until nothing is ready."""
+        finished = [threading.Event() for _ in range(jobs or 1)]
+        for event in finished:
+            threading.Thread(target=self._worker, args=(card, workspace, bool(jobs), event)).start()
+        while not all(event.is_set() for event in finished):
+            try:
+                for event in finished:
+                    event.wait()
+            except KeyboardInterrupt:
+                self.stopping.set()
+
+    def _worker(
+        self, card: str | None, workspace: str | None, repeat: bool, finished: threading.Event
+    ) -> None:
+        try:
+            while not self.stopping.is_set():
+                with contextlib.closing(self._open_kb()) as kb:
+                    desk = desks.desk(kb, card)
+                    self.runs.append(
+                        self._run(kb, desk, desk.leases.take(card, workspace=workspace))
+                    )
+                    for warning in kb.warnings:
+                        self._tell(f"warning: {warning}")
+                if not repeat:
+                    break
+        except Exception as error:
+            self.errors.append(explain(error))
+        finally:
+            finished.set()
+
+    def _run(self, kb: Kb, desk: Desk, lease: Record) -> Run:
+        card = desk.store.require(lease.text("card"))
+        run = Run(
+            card.id,
+            card.title,
+            states.BLOCKED,
+            worktrees.by_branch(desk.code)[lease.text("branch")],
+        )
+        self._tell(f"card {card.name} started in {run.worktree}")
+        try:
+            reason = self._supervise(
+                desk, lease, run.worktree, desks.brief_text(desks.brief(kb, desk.store, card))
+            )
+            if reason is None:
+                desk.store.refresh()
+                problems = verification.verify(desk, desk.store.require(card.id)).items("problems")
+                return run._replace(
+                    status=states.RUNNING if problems else states.READY, problems=problems
+                )
+        except (KbError, OSError) as error:
+            reason = explain(error).message
+        with contextlib.suppress(Refused):  # it was revoked or taken over
+            desk.leases.move(card.id, "block", lease_id=lease.id, reason=reason)
+        return run._replace(status=states.of(desk.store.require(lease.id)), problems=[reason])
+
+    def _supervise(self, desk: Desk, lease: Record, folder: str, brief: str) -> str | None:
+        """Why the worker did not finish, or None if it did."""
+        checkout = Repo.discover(folder)
+        values = {_PROMPT: brief, _COMMON_DIR: checkout.common_dir, _GIT_DIR: checkout.git_dir}
+        is_harness = self._command in HARNESSES.values()
+        argv = [values.get(word, word) if is_harness else word for word in self._command]
+        with tempfile.NamedTemporaryFile("w+", encoding="utf-8", suffix=".md") as file:
+            file.write(brief + "\n")
+            file.seek(0)
+            session = lease.session or f"run-{lease.name}"
+            env = {
+                "GITKB_SESSION": session,
+                "GITKB_CARD": lease.text("card"),
+                "GITKB_BRIEF": file.name,
+                "PWD": folder,
+            }
+            desk.leases.heartbeat(lease.text("card"))
+            stdin = subprocess.DEVNULL if is_harness and _PROMPT in self._command else file
+            # Its output goes to stderr, so that ours stays one answer.
+            child = subprocess.Popen(
+                argv, cwd=folder, env=child_environment() | env, stdin=stdin, stdout=2
+            )
+            try:
+                self._wait(desk, lease, child)
+            finally:
+                _end(child)
+        if self.stopping.is_set():
+            return "interrupted"
+        return f"the worker exited with {child.returncode}" if child.returncode else None
+
+    def _wait(self, desk: Desk, lease: Record, child: "subprocess.Popen[bytes]") -> None:
+        ticks = 0
+        while child.poll() is None and not self.stopping.wait(0.1):
+            ticks += 1
+            if ticks % (_HEARTBEAT_SECONDS * 10) == 0:
+                try:
+                    desk.store.refresh()
+                    desk.leases.heartbeat(lease.text("card"))
+                except Refused:
+                    raise
+                except KbError as error:  # the network may be back by the next one
+                    self._tell(f"warning: {error.message}")
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    if child.poll() is None:
+        child.terminate()
+        try:
+            child.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

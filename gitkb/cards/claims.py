@@ -1,0 +1,101 @@
+"""Whether a card may be leased now. Checked on the remote's tip, as part of the claim."""
+
+from gitkb.cards import dependencies, holding, planning, states
+from gitkb.config import Config
+from gitkb.errors import NotFound, Refused
+from gitkb.store import Record, Store
+from gitkb.text import counted, times
+
+
+def holder_name(lease: Record) -> str:
+    return f"{lease.author} (agent {lease.session})" if lease.session else str(lease.author)
+
+
+def held(card: Record, lease: Record) -> Refused:
+    until = f"until {times.local(lease.text('expires'))}"
+    how_long = "and waits for review" if states.of(lease) == states.READY else until
+    return Refused(
+        f"card '{card.name}' is leased by {holder_name(lease)} {how_long}",
+        "see 'git kb lease list', or take another with 'git kb lease take --next'",
+    )
+
+
+def is_firm(store: Store, lease: Record | None, config: Config) -> bool:
+    """Whether a lease still keeps others out, allowing for its holder's clock being behind ours."""
+    patient = store.now() - config.leases_skew_minutes * 60
+    return lease is not None and holding.is_open(lease) and not holding.has_expired(lease, patient)
+
+
+def require_workable(store: Store, card: Record) -> None:
+    own = card.text("status")
+    if own in (*dependencies.CLOSED, "proposed", "rejected", "blocked"):
+        raise Refused(f"card '{card.name}' is {own}", "choose one from 'git kb card list --ready'")
+    if waiting := dependencies.waiting_for(store, card):
+        raise Refused(
+            f"card '{card.name}' waits for {counted(len(waiting), 'card')}",
+            "those must land first; see 'git kb card tree'",
+            tuple(f"{other.name} {other.title}" for other in waiting),
+        )
+    if planning.needs_approval(card):
+        raise Refused(
+            f"card '{card.name}' is critical, so a person must approve it first",
+            f"they run 'git kb accept {card.name}'",
+        )
+
+
+def require_room(store: Store, card: Record, config: Config) -> None:
+    working = [
+        lease
+        for lease in holding.by_card(store).values()
+        if is_firm(store, lease, config)
+        and states.of(lease) != states.READY
+        and lease.text("card") != card.id
+    ]
+    session = store.actor.session
+    caps = [("max_active", config.leases_max_active, "in all", len(working))]
+    if session:
+        own = sum(lease.session == session for lease in working)
+        caps.append(("max_per_session", config.leases_max_per_session, "for one session", own))
+    if planning.risk(card) == "critical":
+        cards = store.select(["card"], id=[lease.text("card") for lease in working])
+        critical = sum(planning.risk(other) == "critical" for other in cards)
+        caps.append(("max_critical", config.leases_max_critical, "on critical cards", critical))
+    for setting, most, scope, count in caps:
+        if count >= most:
+            raise Refused(
+                f"the cap of {counted(most, 'active lease')} {scope} is reached (leases.{setting})",
+                "finish or release one of those in 'git kb lease list'",
+            )
+
+
+def require_free(store: Store, card: Record, config: Config, replacing: str | None = None) -> None:
+    lease = holding.current(store, card.id)
+    if lease and lease.id != replacing and is_firm(store, lease, config):
+        raise held(card, lease)
+    if planning.is_external(card):
+        raise Refused(
+            f"card '{card.name}' is being worked on in branch '{card.text('branch')}'",
+            f"if that is over, run 'git kb edit {card.name} --status planned'",
+        )
+    require_workable(store, card)
+    require_room(store, card, config)
+
+
+def next_card(store: Store, config: Config, workspace: str | None) -> Record:
+    """The most urgent ready card or, failing that, one whose lease has run out."""
+    leases = holding.by_card(store)
+    lapsed = [
+        name for name, x in leases.items() if holding.is_open(x) and not is_firm(store, x, config)
+    ]
+    refusal = None
+    for card in [
+        *planning.ready(store, workspace),
+        *store.select(["card"], id=lapsed, workspace=workspace),
+    ]:
+        try:
+            require_free(store, card, config)
+        except Refused as error:
+            refusal = refusal or error
+        else:
+            return card
+    raise refusal or NotFound("no card is ready", "see 'git kb board'")

@@ -1,0 +1,189 @@
+"""Leases."""
+
+import signal
+from typing import Any
+
+import click
+
+from gitkb.cards import holding, planning, states
+from gitkb.cli.call import Call, Group
+from gitkb.cli.commands.cards import named_or_leased, this_card
+from gitkb.cli.output import Line, block
+from gitkb.cli.render import work as render
+from gitkb.errors import BadInput
+from gitkb.landing.work import Desk
+from gitkb.store import Record
+from gitkb.text import times
+
+lease = Group("lease", help="Leases: an exclusive hold on a card, with its worktree.")
+_next = click.option(
+    "--next", "take_next", is_flag=True, help="The most urgent card that is ready."
+)
+
+
+def _desk(call: Call, name: str | None) -> Desk:
+    from gitkb.app import desks
+
+    return desks.desk(call.kb, name)
+
+
+def _one_card(call: Call, name: str | None, take_next: bool) -> str | None:
+    """Checks the choice of card, and returns the workspace that --next is limited to."""
+    if bool(name) == take_next:
+        raise BadInput("name one card, or pass --next", "see 'git kb card list --ready'")
+    return call.workspace and call.kb.workspace(call.workspace)[1].name
+
+
+def _with_brief(call: Call, verb: str, desk: Desk, held: Record) -> None:
+    from gitkb.app import desks
+    from gitkb.app.hook_files import HookFiles
+    from gitkb.git import Repo
+
+    view = call.views.of(desk.store, held)
+    view["brief"] = desks.brief(call.kb, desk.store, desk.store.require(held.text("card")))
+    lines: list[Line] = [
+        f"{verb} card {view['card'][:8]} until {times.local(view['expires'])}",
+        f"  branch    {view['branch']}",
+        f"  worktree  {view['worktree']}",
+    ]
+    call.out.result(
+        view, lines if call.out.quiet else [*lines, "", *block(desks.brief_text(view["brief"]))]
+    )
+    if view["provisional"]:
+        call.out.warn("this lease is provisional: the remote has not accepted it")
+    if (
+        HookFiles(desk.code).are_active()
+        and not HookFiles(Repo.discover(view["worktree"])).are_active()
+    ):
+        call.out.warn("hooks will not run in that worktree until its hooks folder is set up")
+
+
+@lease.command()
+@this_card
+@_next
+@click.option("--here", is_flag=True, help="Switch this worktree to the card, and make no other.")
+@click.option("--offline", is_flag=True, help="Claim without the remote; a confirmed claim wins.")
+def take(call: Call, name: str | None, take_next: bool, here: bool, offline: bool) -> None:
+    """Claim a card, and get a worktree on its branch and a brief."""
+    workspace, desk = _one_card(call, name, take_next), _desk(call, name)
+    _with_brief(
+        call,
+        "Leased",
+        desk,
+        desk.leases.take(name, workspace=workspace, here=here, offline=offline),
+    )
+
+
+def _moved(call: Call, name: str | None, action: str, **fields: Any) -> None:
+    name = named_or_leased(call, name)
+    desk = _desk(call, name)
+    moved = desk.leases.move(name, action, **fields) if action else desk.leases.heartbeat(name)
+    view = call.views.of(desk.store, moved)
+    call.out.result(view, render.leases([view]))
+
+
+@lease.command()
+@this_card
+def heartbeat(call: Call, name: str | None) -> None:
+    """Say that work goes on. Commits do this too."""
+    _moved(call, name, "")
+
+
+@lease.command("block")
+@this_card
+@click.option("-m", "--reason", required=True, metavar="TEXT", help="What is in the way.")
+def block_lease(call: Call, name: str | None, reason: str) -> None:
+    """Say that work cannot go on. 'lease recover' reopens it."""
+    if not reason.strip():
+        raise BadInput("the reason is empty", "say what is in the way")
+    _moved(call, name, "block", reason=reason.strip())
+
+
+@lease.command()
+@this_card
+def release(call: Call, name: str | None) -> None:
+    """Give a card back. Its worktree and branch are kept."""
+    _moved(call, name, "release")
+
+
+@lease.command()
+@this_card
+def recover(call: Call, name: str | None) -> None:
+    """Reopen a blocked or expired lease, remake its worktree, or replace another's."""
+    from gitkb.landing.merging import catch_up
+
+    name = named_or_leased(call, name)
+    desk = _desk(call, name)
+    catch_up(desk)
+    verb, held = desk.leases.recover(name)
+    _with_brief(call, verb, desk, held)
+
+
+@lease.command("list")
+def list_leases(call: Call) -> None:
+    """List who is working on which card, under a lease or externally."""
+    from gitkb.app import desks, workers
+
+    views = []
+    for store in call.kb.stores:
+        desk = desks.desk(call.kb, store=store)
+        for work in desk.all_work():
+            is_live = holding.is_open(work.lease) if work.lease else planning.is_external(work.card)
+            if is_live and not planning.is_closed(work.card):
+                views.append(workers.view(call.views, desk, work))
+    call.out.result(views, render.leases(views) if views else ["No card is leased."])
+
+
+@lease.command()
+def prune(call: Call) -> None:
+    """Remove the worktrees of merged cards, where they are clean."""
+    from gitkb.landing import merging
+
+    removed, kept = merging.prune(_desk(call, None))
+    lines = [
+        *(f"Removed {each}" for each in removed),
+        *(f"Kept {k}: {why}" for k, why in kept.items()),
+    ]
+    call.out.result({"removed": removed, "kept": kept}, lines or ["Nothing to prune."])
+
+
+@lease.command()
+@click.argument("words", metavar="[CARD] [-- CMD...]", nargs=-1)
+@_next
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 64),
+    help="With --next: work through the queue, this many at a time.",
+)
+@click.option("--agent", metavar="HARNESS", help="claude, codex, gemini, cursor, pi or opencode.")
+def run(
+    call: Call, words: tuple[str, ...], take_next: bool, jobs: int | None, agent: str | None
+) -> int:
+    """Take a card, run a command or an agent in its worktree, then verify.
+
+    The brief is on its standard input, and in the file that GITKB_BRIEF names.
+    """
+    from gitkb.app.kb import Kb
+    from gitkb.app.running import HARNESSES, Runner
+    from gitkb.store.kinds import one_of
+
+    name, command = (None, words) if take_next or not words else (words[0], words[1:])
+    workspace = _one_card(call, name, take_next)
+    if bool(agent) == bool(command) or (jobs and not take_next):
+        raise BadInput(
+            "give either --agent or a command; --jobs goes with --next", "see 'git kb lease run -h'"
+        )
+    argv = HARNESSES[one_of("harness", list(HARNESSES))(call.kb.home, agent)] if agent else command
+    runner = Runner(lambda: Kb(personal=call.personal), argv, lambda note: call.out.tell([note]))
+    signal.signal(signal.SIGTERM, lambda *_: runner.stopping.set())
+    runner.work(name, workspace, jobs)
+    # Running out of cards, or into a cap, is how working through the queue ends.
+    errors = [error for error in runner.errors if error.exit_code != 1 or not runner.runs]
+    lines = [line for each in runner.runs for line in render.run(each._asdict())]
+    if runner.runs:
+        call.out.result([each._asdict() for each in runner.runs], lines)
+    if errors:
+        raise errors[0]
+    return (
+        130 if runner.stopping.is_set() else int(any(r.status != states.READY for r in runner.runs))
+    )

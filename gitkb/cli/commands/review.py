@@ -1,0 +1,98 @@
+"""Review: the queue, and a person's answer to what is in it."""
+
+import click
+
+from gitkb.app import desks, workers
+from gitkb.cards import planning, target
+from gitkb.cli.call import Call, command
+from gitkb.cli.commands.cards import named_or_leased, this_card
+from gitkb.cli.render import review as render
+from gitkb.cli.render.work import leases
+from gitkb.errors import BadInput
+from gitkb.landing import merging
+from gitkb.landing import queue as queues
+from gitkb.text import counted
+
+_yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+
+
+def _require_yes(call: Call, yes: bool, deed: str) -> None:
+    call.kb.home.actor.require_person(deed)
+    if not (yes or call.confirm(f"{deed.capitalize()}?")):
+        raise BadInput("nothing was done", f"add --yes to {deed}")
+
+
+@command()
+@this_card
+def queue(call: Call, name: str | None) -> None:
+    """List work that could land, in the order to merge it; with CARD, its preflight."""
+    desk = desks.desk(call.kb, name)
+    desk.store.refresh()
+    with target.fresh_tip(desk.code, desk.target, offline=name is None) as tip:
+        if name is None:
+            items = queues.Queue(desk, tip).items(queues.fetch_missing(desk))
+            views = [workers.queued(call.views, desk, item) for item in items]
+            return call.out.result(views, render.queue(views))
+        item = merging.preflight(desk, desk.leases.card(name), tip)
+        view = workers.queued(call.views, desk, item)
+        view["diff"] = desk.code.patch(tip, item.work.commit or tip)
+    merging.note_reviewed(desk, item.work)
+    return call.out.result(view, render.preflight(view, call.views.of(desk.store, item.work.card)))
+
+
+@command()
+@click.argument("name", metavar="CARD")
+@_yes
+@click.option("--accept-risk", is_flag=True, help="Merge in spite of warnings, which are recorded.")
+@click.option("--commit", metavar="ID", help="Merge only if the branch is still at this commit.")
+def merge(call: Call, name: str, yes: bool, accept_risk: bool, commit: str | None) -> None:
+    """Land a card on the target branch. Only a person may."""
+    _require_yes(call, yes, f"merge card {name}")
+    desk = desks.desk(call.kb, name)
+    landed = merging.merge(desk, name, accept_risk=accept_risk, commit=commit)
+    lines = [f"  {desk.target} has it at {landed.commit[:8]}"]
+    call.done(
+        "Merged",
+        desk.store,
+        landed.card,
+        lines + [f"  accepted: {x}" for x in landed.accepted_risks],
+    )
+    call.out.hint("'git kb lease prune' removes merged worktrees")
+
+
+@command()
+@click.argument("name", metavar="CARD")
+@_yes
+@click.option("-m", "--reason", metavar="TEXT", help="Why.")
+def revoke(call: Call, name: str, yes: bool, reason: str | None) -> None:
+    """End someone's lease. Their work is kept. Only a person may."""
+    _require_yes(call, yes, f"revoke card {name}")
+    desk = desks.desk(call.kb, name)
+    revoked = desk.leases.move(name, "revoke", reason=reason)
+    work = desk.work_on(desk.store.require(revoked.text("card")), revoked)
+    view = workers.view(call.views, desk, work) if work else call.views.of(desk.store, revoked)
+    call.out.result(view, leases([view]))
+    if files := view.get("changed_files"):
+        kept = view["worktree"] or view["branch"]
+        call.out.warn(
+            f"{counted(len(files), 'changed file')} not merged, kept in {kept}: "
+            + ", ".join(files[:5])
+        )
+
+
+@command()
+@this_card
+@click.option("--changes", is_flag=True, required=True, help="Send it back for more work.")
+@click.option("-m", "--message", required=True, metavar="TEXT", help="What must change.")
+def signoff(call: Call, name: str | None, changes: bool, message: str) -> None:
+    """Request changes to work that waits for review. Only a person may."""
+    name = named_or_leased(call, name)
+    desk = desks.desk(call.kb, name)
+    desk.store.actor.require_person("request changes")
+    card = desk.leases.card(name)
+    comment = planning.commenting(desk.store, card, message)
+    if planning.is_external(card):
+        desk.leases.claim(lambda _: [card.change("rework", {"status": "in-progress"}), comment])
+    else:
+        desk.leases.move(name, "rework", also=[comment], reason=f"changes requested: {message}")
+    call.done("Sent back", desk.store, desk.store.require(card.id))

@@ -1,0 +1,1 @@
+"""Keeping cards in step with the issues of GitHub or Gitea."""

@@ -1,0 +1,104 @@
+"""Merging without a work tree, and moving a branch that may be checked out."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.errors import Refused
+from gitkb.git import worktrees
+from gitkb.git.process import GitError, run
+from gitkb.git.repo import DURABLE, NO_HOOKS, Repo
+
+
+class Trial(NamedTuple):
+    tree: str
+    conflicts: list[str]
+
+
+def trial(repo: Repo, ours: str, theirs: str) -> Trial:
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    result = repo.attempt("merge-tree", *options, ours, theirs, config=DURABLE)
+    if result.code not in (0, 1) or not result.stdout:
+        raise GitError("merge-tree", result.stderr)
+    tree, *paths = filter(None, result.text.split("\0"))
+    return Trial(tree, paths or ["(several files)"] * result.code)
+
+
+def tree_of(repo: Repo, commit: str) -> str:
+    return repo.run("rev-parse", f"{commit}^{{tree}}").text
+
+
+def commit(
+    repo: Repo, tree: str, parents: Sequence[str], message: str, author_of: str | None = None
+) -> str:
+    env = {}
+    if author_of:
+        shown = repo.run(
+            "rev-list", "--no-commit-header", "-1", "--format=%an%x00%ae", author_of
+        ).text
+        env = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), shown.split("\0"), strict=True))
+    options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * repo.flag(
+        "commit.gpgsign"
+    )
+    return repo.run(
+        "commit-tree", *options, tree, stdin=message.encode(), config=DURABLE, env=env
+    ).text
+
+
+@contextlib.contextmanager
+def scratch_checkout(repo: Repo, oid: str) -> Iterator[str]:
+    """A temporary worktree at a commit."""
+    parent = tempfile.mkdtemp(prefix="gitkb-checkout-")
+    folder = os.path.join(parent, os.path.basename(parent))
+    try:
+        repo.run("worktree", "add", "--quiet", "--detach", folder, oid, config=NO_HOOKS)
+        yield folder
+    finally:
+        repo.attempt("worktree", "remove", "--force", folder)
+        shutil.rmtree(parent, ignore_errors=True)
+
+
+def rebased(repo: Repo, oid: str, onto: str) -> str:
+    with scratch_checkout(repo, oid) as folder:
+        scratch = Repo.discover(folder)
+        settings = {
+            **DURABLE,
+            **NO_HOOKS,
+            "rebase.updateRefs": "false",
+            "rebase.autoSquash": "false",
+        }
+        if scratch.attempt("rebase", "--quiet", onto, config=settings).code:
+            raise Refused(
+                "one of its commits conflicts when rebased",
+                "rebase the card's branch, then verify it again",
+            )
+        return scratch.run("rev-parse", "HEAD").text
+
+
+def require_room_for(repo: Repo, branch: str, oid: str) -> None:
+    """Refuse if uncommitted work stands in the way of moving a checked-out branch."""
+    if folder := worktrees.by_branch(repo).get(branch):
+        checkout = Repo.discover(folder)
+        checkout.attempt("update-index", "-q", "--refresh")
+        dry_run = checkout.attempt("read-tree", "-n", "-m", "-u", "HEAD", oid)
+        if dry_run.code or os.path.exists(os.path.join(checkout.git_dir, "MERGE_HEAD")):
+            cause = GitError("", dry_run.stderr).cause or "a merge"
+            raise Refused(
+                f"local changes in '{folder}' are in the way: {cause}",
+                "commit or stash them, then run the command again",
+            )
+
+
+def fast_forward(repo: Repo, branch: str, old: str, new: str) -> None:
+    folder = worktrees.by_branch(repo).get(branch)
+    where = Repo.discover(folder) if folder else repo
+    command = ["merge", "--quiet", "--ff-only", "--no-autostash", new]
+    if folder is None:
+        command = ["update-ref", "-m", "gitkb: merge", f"refs/heads/{branch}", new, old]
+    # Detached, so that Ctrl-C cannot leave half of the files updated.
+    result = run(where.argv(command, DURABLE), cwd=where.folder, env=where.env, detached=True)
+    if result.code:
+        raise GitError(command[0], result.stderr)

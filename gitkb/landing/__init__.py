@@ -1,0 +1,1 @@
+"""Verification, the queue, and landing a card."""

@@ -1,0 +1,247 @@
+"""Landing a card. The target moves in one step, and the card is complete only once it has."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitkb.cards import holding, planning, states, target
+from gitkb.errors import Failed, KbError, Refused
+from gitkb.git import merges, transport, worktrees
+from gitkb.git.transport import Outcome
+from gitkb.landing import queue as queues
+from gitkb.landing import verification
+from gitkb.landing.queue import BLOCKS, MERGED, WARNS, Item, Queue
+from gitkb.landing.work import Desk, Work
+from gitkb.local import LocalState
+from gitkb.store import Change, Record, sync
+
+_ATTEMPTS = 20
+
+
+class Landed(NamedTuple):
+    card: Record
+    commit: str
+    accepted_risks: Sequence[str]
+
+
+def catch_up(desk: Desk) -> None:
+    if desk.store.upstream:
+        sync.Exchange(
+            desk.store, desk.store.upstream, desk.code.seconds("kb.timeout", 60)
+        ).receive()
+
+
+def note_reviewed(desk: Desk, work: Work) -> None:
+    """Remember which commit a person was shown, so that only that one can land."""
+    if not desk.store.actor.is_agent:
+        with contextlib.suppress(KbError, OSError):
+            LocalState.of_clone(desk.code).set(f"reviewed:{work.card.id}", work.commit)
+
+
+def preflight(desk: Desk, card: Record, tip: str) -> Item:
+    work = desk.require_work(card)
+    others = [
+        w
+        for w in queues.fetch_missing(desk)
+        if w.card.id != card.id and not planning.is_closed(w.card)
+    ]
+    for item in Queue(desk, tip).items([work, *others]):
+        if item.work is work:
+            return item
+    raise Refused(f"card '{card.name}' has no commits to land", f"commit to '{work.branch}' first")
+
+
+def _require_landable(item: Item, accept_risk: bool, expected: str | None) -> list[str]:
+    name = item.work.card.name
+    if expected and not (item.work.commit or "").startswith(expected):
+        raise Refused(
+            f"the branch has moved since {expected[:8]}, which you reviewed",
+            f"look again with 'git kb queue {name}'",
+        )
+    if blocks := [flag.message for flag in item.flags if flag.effect == BLOCKS]:
+        raise Refused(
+            f"card '{name}' cannot be merged", f"see 'git kb queue {name}'", tuple(blocks)
+        )
+    risks = [flag.message for flag in item.flags if flag.effect == WARNS]
+    if risks and not accept_risk:
+        raise Refused(
+            f"card '{name}' was not merged", "settle these, or add --accept-risk", tuple(risks)
+        )
+    return risks
+
+
+def _result(desk: Desk, work: Work, tip: str, method: str) -> str:
+    code, card, commit = desk.code, work.card, work.commit or ""
+    if method == "rebase":
+        return commit if code.is_ancestor(tip, commit) else merges.rebased(code, commit, tip)
+    tree = merges.trial(code, tip, commit).tree
+    if method == "squash":
+        return merges.commit(
+            code, tree, [tip], f"{card.title}\n\nCard: {card.id}\n", author_of=commit
+        )
+    return merges.commit(
+        code, tree, [tip, commit], f"Merge card {card.name}: {card.title}\n\nCard: {card.id}\n"
+    )
+
+
+def _verify_together(desk: Desk, item: Item, tip: str, result: str, accept_risk: bool) -> list[str]:
+    """Two cards that each pass can break together, so a result that nobody tested is tested."""
+    if desk.code.is_ancestor(tip, item.work.commit or ""):
+        return []  # the result is the card's own tree
+    problems = verification.examine(desk, item.work.card, tip, result, None)["problems"]
+    untested = [each for each in problems if each == verification.NO_COMMAND]
+    if failures := [each for each in problems if each not in untested]:
+        raise Refused(
+            f"card '{item.work.card.name}' fails together with {desk.target}; nothing was changed",
+            f"merge {desk.target} into its branch, fix it, and verify it again",
+            tuple(failures[:10]),
+        )
+    if untested and not accept_risk:
+        raise Refused(
+            f"{desk.target} has moved, and no configured command can verify the result",
+            "see 'git kb setup', or add --accept-risk",
+        )
+    return ["the merged result was not verified"] * bool(untested)
+
+
+def _move_target(desk: Desk, card: Record, tip: str, result: str) -> bool:
+    """False if someone else moved it first."""
+    code, ref = desk.code, f"refs/heads/{desk.target}"
+    local = code.commit_of(ref)
+    if local and code.is_ancestor(local, result):
+        merges.require_room_for(code, desk.target, result)
+    if desk.remote is None:
+        if local == tip:
+            merges.fast_forward(code, desk.target, tip, result)
+        return local == tip
+    push = transport.push(code, desk.remote, result, ref, code.seconds("kb.timeout", 300))
+    if push.outcome is Outcome.UNKNOWN:
+        raise Failed(
+            f"the push of {desk.target} got no answer: {push.reason}",
+            "run the command again; it finishes or starts afresh",
+        )
+    if push.outcome not in (Outcome.ACCEPTED, Outcome.RACED):
+        raise Refused(
+            f"'{desk.remote}' refused {desk.target}, so nothing was changed: {push.reason}",
+            f"open a pull request with 'git kb card submit {card.name}'",
+        )
+    return push.outcome is Outcome.ACCEPTED
+
+
+def _follow_locally(desk: Desk, tip: str) -> None:
+    code = desk.code
+    if desk.remote is None:
+        return
+    target.note_remote_tip(code, desk.remote, desk.target, tip)
+    local = code.commit_of(f"refs/heads/{desk.target}")
+    if local and not code.is_ancestor(tip, local):
+        try:
+            if code.is_ancestor(local, tip):
+                merges.fast_forward(code, desk.target, local, tip)
+        except KbError as error:
+            desk.warn(error.message)
+        if code.commit_of(f"refs/heads/{desk.target}") != tip:
+            desk.warn(f"your own {desk.target} was left as it is; run 'git pull' there")
+
+
+def _completion(desk: Desk, work: Work, landed: str, risks: Sequence[str] = ()) -> list[Change]:
+    """Git says that the work is on the target, so anyone may record it."""
+    card, lease = desk.store.require(work.card.id), holding.current(desk.store, work.card.id)
+    if card.text("status") == "complete":
+        return []
+    values = {"status": "complete", "landed": landed, "accepted_risks": list(risks) or None}
+    ending = {"ended": states.MERGED, "commit": work.commit}
+    is_ours = lease and work.lease and lease.id == work.lease.id and holding.is_open(lease)
+    return [
+        card.change(planning.LAND, values),
+        *([lease.change("merge", ending)] if lease and is_ours else []),
+    ]
+
+
+def merge(desk: Desk, name: str, *, accept_risk: bool = False, commit: str | None = None) -> Landed:
+    desk.store.actor.require_person("merge a card")
+    local = LocalState.of_clone(desk.code)
+    for _ in range(_ATTEMPTS):
+        catch_up(desk)
+        desk.forget_refs()
+        card = desk.leases.card(name)
+        with target.fresh_tip(desk.code, desk.target, strict=True) as tip:
+            # An interrupted run may have moved the target already.
+            begun = local.get(f"merging:{card.id}")
+            if begun and not planning.is_closed(card) and desk.code.is_ancestor(begun[0], tip):
+                return _finish(
+                    desk, desk.require_work(card)._replace(commit=begun[1]), tip, begun[0], begun[2]
+                )
+            item = preflight(desk, card, tip)
+            if item.bucket == MERGED:
+                return _finish(
+                    desk, item.work, tip, item.landed or tip, card.items("accepted_risks")
+                )
+            risks = _require_landable(item, accept_risk, commit or local.get(f"reviewed:{card.id}"))
+            result = _result(desk, item.work, tip, desk.config_at(tip).merge_method)
+            risks += _verify_together(desk, item, tip, result, accept_risk)
+            catch_up(desk)
+            was, now = item.work.lease, holding.current(desk.store, card.id)
+            if was and not (now and now.id == was.id and holding.is_open(now)):
+                continue  # revoked or taken over while it was being verified
+            local.set(f"merging:{card.id}", [result, item.work.commit, risks])
+            if _move_target(desk, card, tip, result):
+                return _finish(desk, item.work, result, result, risks)
+    raise Failed(f"{desk.target} keeps moving", "run the command again")
+
+
+def _finish(desk: Desk, work: Work, tip: str, landed: str, risks: Sequence[str]) -> Landed:
+    _follow_locally(desk, tip)
+    desk.leases.claim(lambda _: _completion(desk, work, landed, risks))
+    LocalState.of_clone(desk.code).set(f"merging:{work.card.id}", None)
+    return Landed(desk.store.require(work.card.id), landed, risks)
+
+
+def notice_landings(desk: Desk) -> list[Record]:
+    """Complete the cards whose work reached the target some other way, such as a pull request."""
+    if not any(work.offered and not planning.is_closed(work.card) for work in desk.all_work()):
+        return []
+    with target.fresh_tip(desk.code, desk.target) as tip:
+        queue = Queue(desk, tip)
+        offered = [
+            w for w in queues.fetch_missing(desk) if w.offered and not planning.is_closed(w.card)
+        ]
+        found = [(w, at) for w in offered if (at := _landing(desk, queue, w))]
+    if found:
+        desk.leases.claim(lambda _: [c for work, at in found for c in _completion(desk, work, at)])
+    return [work.card for work, _ in found]
+
+
+def _landing(desk: Desk, queue: Queue, work: Work) -> str | None:
+    if work.commit:
+        return queue.landed_at(work.commit)
+    # The host deleted the branch before this clone fetched it; only the trailer is left to go by.
+    search = ("rev-list", "-1", "--fixed-strings", f"--grep=Card: {work.card.id}", queue.tip)
+    return desk.code.run(*search).text or None
+
+
+def prune(desk: Desk) -> tuple[list[str], dict[str, str]]:
+    """Remove the clean worktrees of merged cards. Returns those removed, and why others stay."""
+    removed, kept = [], {}
+    for work in desk.all_work():
+        lease, folder = work.lease, work.worktree
+        if (
+            not (lease and folder)
+            or lease.fields.get("here")
+            or folder == worktrees.main_folder(desk.code)
+        ):
+            continue
+        if states.of(lease) != states.MERGED:
+            if not holding.is_open(lease):
+                kept[folder] = f"its work was {states.of(lease)}, not merged"
+        elif work.commit != work.offered:
+            kept[folder] = "it has commits that were not merged"
+        elif worktrees.uncommitted(folder):
+            kept[folder] = "it has uncommitted changes"
+        elif folder == desk.code.worktree:
+            kept[folder] = "you are in it"
+        elif why := worktrees.remove(desk.code, folder, work.branch, work.offered):
+            kept[folder] = why
+        else:
+            removed.append(folder)
+    return removed, kept

@@ -1,0 +1,1 @@
+"""Score cards, recurring weaknesses, and improvements to instructions."""

@@ -1,0 +1,1 @@
+"""Asking a model, through a harness, an endpoint or a command."""

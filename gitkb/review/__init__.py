@@ -1,0 +1,1 @@
+"""Lens review by a model, and its synthesis."""

@@ -1,0 +1,1 @@
+"""Runs of an agent: their status, their workspaces, and what they may see."""

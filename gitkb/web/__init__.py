@@ -1,0 +1,1 @@
+"""The operator shell in a browser."""
