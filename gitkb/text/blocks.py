@@ -1,0 +1,104 @@
+"""One named, managed block in someone else's Markdown file. The rest is kept byte for byte.
+
+<!-- gitkb:NAME:begin -->
+...
+<!-- gitkb:NAME:end -->
+"""
+
+import re
+from typing import NamedTuple
+
+from gitkb.errors import BadInput
+from gitkb.text import encoding_of, markdown
+
+MARKER = re.compile(r"[ \t\ufeff]*<!-- *gitkb:([\w-]+):(begin|end) *-->\s*")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class _File(NamedTuple):
+    mark: bytes
+    encoding: str
+    lines: list[str]  # each with its own line end
+
+    @classmethod
+    def of(cls, data: bytes, source: str) -> "_File":
+        mark, encoding = encoding_of(data)
+        try:
+            text = data[len(mark) :].decode(encoding, _errors(encoding))
+        except UnicodeDecodeError:
+            raise BadInput(f"'{source}' is damaged {encoding} text", "save it as UTF-8") from None
+        return cls(mark, encoding, _LINE.findall(text))
+
+    @property
+    def newline(self) -> str:
+        return (_ending(self.lines[0]) if self.lines else "") or "\n"
+
+    def with_lines(self, lines: list[str]) -> bytes:
+        return self.mark + "".join(lines).encode(self.encoding, _errors(self.encoding))
+
+
+def _errors(encoding: str) -> str:
+    """The handler under which whatever was read is written back the same."""
+    return "surrogateescape" if encoding in ("utf-8", "cp1252") else "surrogatepass"
+
+
+def _ending(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
+
+
+def _span(lines: list[str], name: str, source: str) -> tuple[int, int] | None:
+    """The positions of the two markers. Those that a code fence merely quotes do not count."""
+    quoted = markdown.fenced(lines)
+    found = [
+        (position, marker[2])
+        for position, line in enumerate(lines)
+        if position not in quoted and (marker := MARKER.fullmatch(line)) and marker[1] == name
+    ]
+    if not found:
+        return None
+    if [edge for _, edge in found] != ["begin", "end"]:
+        raise BadInput(
+            f"{source}:{found[-1][0] + 1}: the 'gitkb:{name}' markers do not pair up",
+            "delete those markers and the lines between them, then run the command again",
+        )
+    return found[0][0], found[1][0]
+
+
+def find(data: bytes, name: str, source: str = "the file") -> str | None:
+    """What the block holds, with LF line ends and no final one; None if there is no block."""
+    lines = _File.of(data, source).lines
+    span = _span(lines, name, source)
+    return span and "\n".join(line.rstrip("\r\n") for line in lines[span[0] + 1 : span[1]])
+
+
+def replace(data: bytes, name: str, content: str, source: str = "the file") -> bytes:
+    """The file with `content` in the block, which is added at the end if it is absent."""
+    file = _File.of(data, source)
+    lines, newline = file.lines, file.newline
+    storable = content.encode(file.encoding, "xmlcharrefreplace").decode(file.encoding)
+    inner = [
+        (line.replace("<", "&lt;") if MARKER.fullmatch(line) else line).rstrip("\r\n") + newline
+        for line in _LINE.findall(storable)
+    ]
+    if span := _span(lines, name, source):
+        return file.with_lines([*lines[: span[0] + 1], *inner, *lines[span[1] :]])
+    block = [f"<!-- gitkb:{name}:begin -->{newline}", *inner, f"<!-- gitkb:{name}:end -->"]
+    if lines and not _ending(lines[-1]):  # it still ends without one, which `remove` goes by
+        return file.with_lines([*lines, newline, newline, *block])
+    return file.with_lines([*lines, newline * bool(lines), *block, newline])
+
+
+def remove(data: bytes, name: str, source: str = "the file") -> bytes:
+    """The file without the block, and without the blank line that was added with it."""
+    file = _File.of(data, source)
+    if not (span := _span(file.lines, name, source)):
+        return data
+    before, after = file.lines[: span[0]], file.lines[span[1] + 1 :]
+    if not after or after[0].isspace():
+        if before and before[-1] == file.newline:
+            before.pop()
+        elif not before:
+            after = after[1:]
+    if before and not _ending(file.lines[span[1]]):
+        before[-1] = before[-1].rstrip("\r\n")
+    return file.with_lines([*before, *after])
