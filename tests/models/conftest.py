@@ -1,0 +1,1 @@
+from tests.harnesses import codex, harness, model, opencode, pi  # noqa: F401
