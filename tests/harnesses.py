@@ -62,13 +62,18 @@ def _write(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
+def _installed(pattern):
+    return min(_PACKAGES.glob(pattern), default=None)
+
+
 class Harness:
     name: str
 
     def __init__(self, model, home, monkeypatch):
         self.model = model
         self.home = Path(home)
-        programs = self.programs()
+        # opencode downloads ripgrep unless it is on PATH, and Codex ships a copy.
+        programs = self.programs() | {"rg": _installed("@openai/codex-*/vendor/*/codex-path/rg")}
         if not all(path and path.exists() for path in programs.values()):
             pytest.skip(f"needs {self.name}; run 'make tools'")
         folder = self.home / f"{self.name}-bin"
@@ -148,7 +153,7 @@ class Opencode(Harness):
 
     def programs(self):
         # The package's own launcher is put in place by an install script, which we do not run.
-        return {"opencode": min(_PACKAGES.glob("opencode-*-*/bin/opencode"), default=None)}
+        return {"opencode": _installed("opencode-*-*/bin/opencode")}
 
     def configure(self):
         provider = {

@@ -1,1 +1,20 @@
-"""Asking a model, through a harness, an endpoint or a command."""
+"""Ask whichever model the user has chosen for JSON that fits a schema.
+
+`choose` reads the `settings` and returns a `Runner`, which masks, retries, validates and repairs.
+A backend makes one attempt: `endpoints` over HTTP, `harnesses` and `command` as a program.
+"""
+
+from .calls import JUDGE_VARIABLE, Tokens
+from .masking import snapshot
+from .runner import Answer, ModelFailed, Runner, choose, outgoing
+
+__all__ = [
+    "JUDGE_VARIABLE",
+    "Answer",
+    "ModelFailed",
+    "Runner",
+    "Tokens",
+    "choose",
+    "outgoing",
+    "snapshot",
+]

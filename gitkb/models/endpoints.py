@@ -1,0 +1,258 @@
+"""Models behind HTTP: any OpenAI-compatible endpoint, and Anthropic's API."""
+
+import ipaddress
+import json
+import os
+import re
+import threading
+import time
+from concurrent.futures import Future, wait
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any, NamedTuple
+
+import httpx
+
+from gitkb.errors import BadInput, Failed
+from gitkb.models.calls import (
+    POLL_SECONDS,
+    Busy,
+    Question,
+    Reply,
+    Tokens,
+    anthropic_tokens,
+    dig,
+    quoted,
+    text_of,
+)
+from gitkb.models.replies import is_strict
+from gitkb.models.settings import Settings
+
+KEY_VARIABLE = "GITKB_MODEL_KEY"
+_LARGEST_RESPONSE = 16 * 1024 * 1024
+_CONNECT_SECONDS = 15
+_ABOUT_THE_SCHEMA = re.compile(r"(?i)schema|response_format|output_config|grammar")
+_CHECK_SETTINGS = "check kb.model.url and kb.model.name"
+
+
+class _Response(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    text: str
+
+    @property
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return None
+
+
+class _Endpoint:
+    vendor_url: str
+    vendor_variable: str
+    route: str
+    schema_field: str
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.url = self._address(settings.url or self.vendor_url)
+        vendor = httpx.URL(self.vendor_url)
+        self.is_vendor = (self.url.scheme, self.url.netloc) == (vendor.scheme, vendor.netloc)
+        # A vendor's key is often exported for other tools, so it goes to that vendor alone.
+        variables = [KEY_VARIABLE, *[self.vendor_variable] * self.is_vendor]
+        self.key_variable = next(filter(os.environ.get, variables), variables[-1])
+        self.key = os.environ.get(self.key_variable, "").strip()
+        self._takes_schema = True
+        if self.is_vendor and not settings.name:
+            raise BadInput(
+                f"the runner '{settings.runner}' needs a model's name",
+                "run 'git config kb.model.name NAME', or set kb.model.url to your own server",
+            )
+
+    def _address(self, base: str) -> httpx.URL:
+        example = "set it like 'git config kb.model.url http://localhost:8080/v1'"
+        try:
+            url = httpx.URL(base)
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if url.userinfo:
+            raise BadInput("kb.model.url holds a login", f"put the key in {KEY_VARIABLE} instead")
+        if url.scheme not in ("http", "https") or not url.host or "%" in url.host:
+            raise BadInput(f"kb.model.url '{quoted(base)}' is not an http or https URL", example)
+        return url.copy_with(path=self.prefix(url.path.rstrip("/")) + self.route)
+
+    def prefix(self, path: str) -> str:
+        return path.removesuffix(self.route) or "/v1"
+
+    def headers(self) -> dict[str, str]:
+        raise NotImplementedError
+
+    def body(self, question: Question) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def reply(self, answer: Any) -> Reply | None:
+        """None if the answer is not in this API's form."""
+        raise NotImplementedError
+
+    def __call__(self, question: Question) -> Reply:
+        if (self.is_vendor and not self.key) or not re.fullmatch(r"[!-~]*", self.key):
+            raise Failed("has no usable API key", f"export the key as {self.key_variable}")
+        body = self.body(question)
+        plain = {name: value for name, value in body.items() if name != self.schema_field}
+        sent = body if self._takes_schema else plain
+        response = self._post(sent, question)
+        refused = response.status in (400, 422) and _ABOUT_THE_SCHEMA.search(response.text)
+        if refused and self.schema_field in sent:
+            self._takes_schema = False  # the system text holds it too
+            response = self._post(plain, question)
+        if response.status == 200 and (reply := self.reply(response.json)):
+            return reply
+        raise self._failure(response)
+
+    def _failure(self, response: _Response) -> Failed:
+        status, answer = response.status, response.json
+        said = str(dig(answer, "error", "message") or dig(answer, "error") or response.text)
+        message = f"answered HTTP {status}: {quoted(self._without_key(said))}"
+        if status == 200:
+            return Busy(f"sent no completion: {quoted(self._without_key(said))}", _CHECK_SETTINGS)
+        if status in (408, 409, 429) or status >= 500:
+            return Busy(message, "try again later", _retry_after(response.headers))
+        if status in (401, 403):
+            return Failed(message, f"export a valid key as {self.key_variable}")
+        if status < 400:
+            return Failed(
+                f"answered with a redirect to '{quoted(response.headers.get('location'))}'",
+                "redirects are not followed; if you trust that address, put it in kb.model.url",
+            )
+        if status == 413 or re.search(r"(?i)context|too long", said):
+            return Failed(message, "lower kb.model.budget")
+        return Failed(message, _CHECK_SETTINGS)
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self.key, "****") if self.key else text
+
+    def _post(self, body: dict[str, Any], question: Question) -> _Response:
+        """On a thread of its own: httpx limits each read but not the whole, and cannot cancel."""
+        outcome: Future[_Response] = Future()
+        started = time.monotonic()
+
+        def fetch() -> None:
+            try:
+                outcome.set_result(self._fetch(body, question, started))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        while not wait([outcome], POLL_SECONDS).done:
+            question.check(time.monotonic() - started)
+        try:
+            return outcome.result()
+        except httpx.HTTPError as error:
+            question.check(time.monotonic() - started)
+            raise Busy(
+                f"could not be reached at {self.url.netloc.decode()}: {quoted(error)}",
+                "check that the server is running, and kb.model.url",
+            ) from None
+
+    def _fetch(self, body: dict[str, Any], question: Question, started: float) -> _Response:
+        data = bytearray()
+        with httpx.stream(
+            "POST",
+            self.url,
+            json=body,
+            headers=self.headers(),
+            timeout=httpx.Timeout(question.timeout, connect=_CONNECT_SECONDS),
+            follow_redirects=False,
+            trust_env=not _is_loopback(self.url.host),  # a proxy would take it off the machine
+        ) as response:
+            for chunk in response.iter_bytes():
+                question.check(time.monotonic() - started)
+                data += chunk
+                if len(data) > _LARGEST_RESPONSE:
+                    raise Failed("sent an endless response", _CHECK_SETTINGS)
+        return _Response(response.status_code, response.headers, data.decode(errors="replace"))
+
+
+class OpenAi(_Endpoint):
+    vendor_url = "https://api.openai.com/v1"
+    vendor_variable = "OPENAI_API_KEY"
+    route = "/chat/completions"
+    schema_field = "response_format"
+
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"} if self.key else {}
+
+    def body(self, question: Question) -> dict[str, Any]:
+        form = {"name": "answer", "schema": question.schema, "strict": is_strict(question.schema)}
+        body: dict[str, Any] = {
+            "messages": [
+                {"role": "system", "content": question.system},
+                {"role": "user", "content": question.prompt},
+            ],
+            "response_format": {"type": "json_schema", "json_schema": form},
+        }
+        if self.settings.name:
+            body["model"] = self.settings.name
+        if limit := self.settings.max_tokens:
+            # OpenAI has renamed the field; most other servers know the old name only.
+            body["max_completion_tokens" if self.is_vendor else "max_tokens"] = limit
+        return body
+
+    def reply(self, answer: Any) -> Reply | None:
+        choice = dig(answer, "choices", 0)
+        if not dig(choice, "message"):
+            return None
+        return Reply(
+            text_of(dig(choice, "message", "content")),
+            Tokens.read(dig(answer, "usage"), "prompt_tokens", "completion_tokens"),
+            dig(choice, "finish_reason") == "length",
+        )
+
+
+class Anthropic(_Endpoint):
+    vendor_url = "https://api.anthropic.com"
+    vendor_variable = "ANTHROPIC_API_KEY"
+    route = "/v1/messages"
+    schema_field = "output_config"
+
+    def prefix(self, path: str) -> str:
+        return path.removesuffix("/messages").removesuffix("/v1")
+
+    def headers(self) -> dict[str, str]:
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": self.key} if self.key else {})
+
+    def body(self, question: Question) -> dict[str, Any]:
+        body = {
+            "model": self.settings.name,
+            "max_tokens": self.settings.max_tokens or 8192,
+            "system": question.system,
+            "messages": [{"role": "user", "content": question.prompt}],
+        }
+        if is_strict(question.schema):
+            body["output_config"] = {"format": {"type": "json_schema", "schema": question.schema}}
+        return body
+
+    def reply(self, answer: Any) -> Reply | None:
+        if not isinstance(content := dig(answer, "content"), list):
+            return None
+        cut_off = dig(answer, "stop_reason") in ("max_tokens", "model_context_window_exceeded")
+        return Reply(text_of(content), anthropic_tokens(dig(answer, "usage")), cut_off)
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    value = headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return float(value)
+    try:
+        date = parsedate_tz(value)
+        return max(0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

@@ -1,0 +1,152 @@
+"""One question to a model: mask it, send it until it gets through, validate, and repair once."""
+
+import json
+import os
+import random
+import threading
+from typing import Any, NamedTuple
+
+from gitkb import secrets
+from gitkb.errors import Failed
+from gitkb.git import Repo
+from gitkb.models import replies, settings
+from gitkb.models.calls import JUDGE_VARIABLE, Backend, Busy, Question, Reply, Schema, Tokens
+from gitkb.models.masking import mask
+from gitkb.models.settings import Settings
+from gitkb.text import counted
+
+FIRST_PAUSE = 1.0
+_LONGEST_PAUSE = 120
+_REPLY_SHOWN_AGAIN = 8000
+_ENDPOINTS = ("openai", "anthropic")
+
+
+class Answer(NamedTuple):
+    data: dict[str, Any]
+    tokens: Tokens
+    label: str
+    calls: int  # replies received: two after a repair
+
+
+class ModelFailed(Failed):
+    """No usable answer came. `tokens` were spent all the same."""
+
+    def __init__(self, message: str, hint: str, tokens: Tokens) -> None:
+        super().__init__(message, hint)
+        self.tokens = tokens
+
+
+def choose(repo: Repo) -> "Runner | None":
+    """The user's runner, if they chose one. Nothing is started or contacted until it is asked."""
+    if os.environ.get(JUDGE_VARIABLE):  # a judge does not get a judge of its own
+        return None
+    chosen = settings.read(repo)
+    return Runner(chosen, _backend(chosen, repo)) if chosen else None
+
+
+def _backend(chosen: Settings, repo: Repo) -> Backend:
+    if chosen.runner in _ENDPOINTS:
+        from gitkb.models.endpoints import Anthropic, OpenAi
+
+        return OpenAi(chosen) if chosen.runner == "openai" else Anthropic(chosen)
+    if chosen.runner == "command":
+        from gitkb.models.command import Command
+
+        return Command(chosen.command, repo.folder)
+    from gitkb.models.harnesses import Harness
+
+    return Harness(chosen.runner, chosen.name)
+
+
+def outgoing(system: str, prompt: str, schema: Schema) -> tuple[str, str]:
+    """The system text and the prompt as they are sent."""
+    form = "Reply with one JSON object that fits this JSON Schema, and nothing else:"
+    return f"{mask(system).rstrip()}\n\n{form}\n{json.dumps(schema)}".lstrip(), mask(prompt)
+
+
+class Runner:
+    """Safe to share between threads, of which `jobs` are served at a time."""
+
+    def __init__(self, chosen: Settings, backend: Backend) -> None:
+        self.label = f"{chosen.runner}:{chosen.name}" if chosen.name else chosen.runner
+        self.budget = chosen.budget  # characters; callers split their material to fit
+        self.jobs = chosen.jobs
+        self.reads_folder = chosen.runner not in _ENDPOINTS
+        self._settings = chosen
+        self._backend = backend
+        self._turns = threading.Semaphore(chosen.jobs)
+        self._cancelled = threading.Event()
+
+    def ask(self, system: str, prompt: str, schema: Schema, folder: str | None = None) -> Answer:
+        """A JSON object that fits the schema, or ModelFailed.
+
+        A runner that `reads_folder` may look at the files in `folder`. They reach the model as
+        they are, so give it a `snapshot`.
+        """
+        system, prompt = outgoing(system, prompt, schema)
+        folder = folder and os.path.realpath(folder)
+        question = Question(system, prompt, schema, folder, self._settings.timeout, self._cancelled)
+        received: list[Reply] = []
+        try:
+            with self._turns:
+                data = self._converse(question, received)
+        except Failed as error:
+            spent = Tokens.total(reply.tokens for reply in received)
+            raise ModelFailed(f"model '{self.label}' {error.message}", error.hint, spent) from None
+        spent = Tokens.total(reply.tokens for reply in received)
+        return Answer(secrets.mask_within(data), spent, self.label, len(received))
+
+    def cancel(self) -> None:
+        """Fail every question, now and later, and end its program. Threads never see Ctrl-C."""
+        self._cancelled.set()
+
+    def _converse(self, question: Question, received: list[Reply]) -> dict[str, Any]:
+        received.append(self._send(question))
+        try:
+            return _data_of(received[-1], question.schema)
+        except replies.Unusable as problem:
+            received.append(self._send(_repair(question, received[-1], problem)))
+        try:
+            return _data_of(received[-1], question.schema)
+        except replies.Unusable as problem:
+            hint = "run the command again, or choose a more capable model with kb.model.name"
+            if received[-1].cut_off:
+                hint = "raise kb.model.maxTokens, or lower kb.model.budget"
+            raise Failed(f"gave an unusable reply twice: {problem}", hint) from None
+
+    def _send(self, question: Question) -> Reply:
+        tries = 0
+        while True:
+            question.check(0)
+            tries += 1
+            try:
+                return self._backend(question)
+            except Busy as busy:
+                self._cancelled.wait(self._pause(busy, tries))
+            except OSError as error:
+                raise Failed(f"could not be run: {error}", "check it and try again") from None
+
+    def _pause(self, busy: Busy, tries: int) -> float:
+        if tries > self._settings.retries:
+            raise Failed(f"{busy.message} ({counted(tries, 'try', 'tries')})", busy.hint)
+        if busy.wait is None:
+            return min(FIRST_PAUSE * 2.0 ** min(tries - 1, 6) * random.uniform(1, 1.5), 60)
+        if busy.wait > _LONGEST_PAUSE:
+            raise Failed(busy.message, f"try again in {busy.wait:.0f} seconds, as it asks")
+        return busy.wait
+
+
+def _data_of(reply: Reply, schema: Schema) -> dict[str, Any]:
+    if reply.cut_off:
+        raise replies.Unusable("it was cut off at the output limit")
+    return replies.parse(reply.text, schema)
+
+
+def _repair(question: Question, reply: Reply, problem: replies.Unusable) -> Question:
+    """The whole question again, since a reply that was cut short cannot be mended from itself."""
+    shown = mask(reply.text)[:_REPLY_SHOWN_AGAIN]
+    return question._replace(
+        prompt=f"{question.prompt}\n\n# Your earlier reply\n\n{shown}\n\n# Correction\n\n"
+        f"That reply could not be used: {problem}. Answer again, briefly and in full, with one "
+        "JSON object that fits the schema and nothing else."
+    )

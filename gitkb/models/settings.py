@@ -1,0 +1,113 @@
+"""The user's choice of model, from git config and the environment. A repository has no say."""
+
+import os
+from typing import NamedTuple
+
+from gitkb.errors import BadInput
+from gitkb.git import Repo
+from gitkb.git.repo import NotARepository
+from gitkb.text import did_you_mean
+
+RUNNERS = ("claude", "codex", "gemini", "pi", "opencode", "openai", "anthropic", "command")
+_SECTION = "kb.model."
+_VARIABLES = {
+    "runner": "GITKB_MODEL_RUNNER",
+    "name": "GITKB_MODEL_NAME",
+    "url": "GITKB_MODEL_URL",
+    "command": "GITKB_MODEL_COMMAND",
+    "timeout": "GITKB_MODEL_TIMEOUT",
+    "retries": "GITKB_MODEL_RETRIES",
+    "jobs": "GITKB_MODEL_JOBS",
+    "budget": "GITKB_MODEL_BUDGET",
+    "maxTokens": "GITKB_MODEL_MAX_TOKENS",
+}
+
+
+class Settings(NamedTuple):
+    runner: str
+    name: str
+    url: str
+    command: str
+    timeout: float
+    retries: int
+    jobs: int
+    budget: int
+    max_tokens: int | None
+
+
+def read(repo: Repo) -> Settings | None:
+    configured = _configured(repo)
+    given = {key: os.environ[name] for key, name in _VARIABLES.items() if os.environ.get(name)}
+    usual = _runner_of(configured)
+    runner = _runner_of(given) or usual
+    if runner in ("", "none", "off"):
+        return None
+    if usual and runner != usual:  # these were meant for another runner
+        configured = {key: value for key, value in configured.items() if key not in ("name", "url")}
+    values = configured | given
+
+    def source(key: str) -> str:
+        return _VARIABLES[key] if key in given else _SECTION + key
+
+    def number(key: str, default: int, least: float = 1) -> float:
+        text = values.get(key, str(default)).strip().lower()
+        try:
+            value = float(text.removesuffix("k")) * (1024 if text.endswith("k") else 1)  # as in git
+        except ValueError:
+            value = -1
+        if not least <= value <= 1e9:
+            raise BadInput(
+                f"{source(key)} is '{values[key]}', which is not a number from {least:g} up",
+                f"set it to a number such as {default}, or unset it",
+            )
+        return value
+
+    if runner not in RUNNERS:
+        raise BadInput(
+            f"{source('runner')} names the unknown runner '{runner}'"
+            + did_you_mean(runner, RUNNERS),
+            f"set it to one of {', '.join(RUNNERS)} or none",
+        )
+    return Settings(
+        runner=runner,
+        name=values.get("name", "").strip(),
+        url=values.get("url", "").strip(),
+        command=values.get("command", "").strip(),
+        timeout=number("timeout", 600, least=0.1),
+        retries=int(number("retries", 3, least=0)),
+        jobs=int(number("jobs", 4)),
+        budget=int(number("budget", 120_000)),
+        max_tokens=int(number("maxTokens", 8192)) if "maxTokens" in values else None,
+    )
+
+
+def _runner_of(values: dict[str, str]) -> str:
+    return values.get("runner", "command" if "command" in values else "").strip().lower()
+
+
+def _configured(repo: Repo) -> dict[str, str]:
+    if not any(key.startswith(_SECTION) for key in repo.config):
+        return {}
+    listing = repo.run("config", "-z", "--show-scope", "--show-origin", "--get-regexp", _SECTION)
+    words = listing.text.split("\0")[:-1]
+    entries = list(zip(words[0::3], words[1::3], words[2::3], strict=True))
+    local = {origin for scope, origin, _ in entries if scope in ("local", "worktree")}
+    tracked = {origin for origin in local if _is_tracked(repo, origin.removeprefix("file:"))}
+    pairs = (entry.partition("\n") for _, origin, entry in entries if origin not in tracked)
+    values = {key: value for key, _, value in pairs}
+    return {key: value for key in _VARIABLES if (value := values.get(_SECTION + key.lower()))}
+
+
+def _is_tracked(repo: Repo, path: str) -> bool:
+    """Teams often `include.path` a tracked file, and any commit could then redirect the code."""
+    folder, name = os.path.split(os.path.realpath(os.path.join(repo.folder, path)))
+    if folder in (os.path.realpath(repo.common_dir), os.path.realpath(repo.git_dir)):
+        return False
+    try:
+        owner = Repo.discover(folder)
+    except NotARepository:
+        return False
+    if not (owner.worktree and os.path.samefile(owner.common_dir, repo.common_dir)):
+        return False
+    pathspec = f":(literal){os.path.join(folder, name)}"
+    return bool(owner.attempt("ls-files", "--", pathspec).stdout)
