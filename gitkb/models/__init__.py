@@ -5,7 +5,7 @@ A backend makes one attempt: `endpoints` over HTTP, `harnesses` and `command` as
 """
 
 from .calls import JUDGE_VARIABLE, Tokens
-from .masking import snapshot
+from .masking import mask, snapshot
 from .runner import Answer, ModelFailed, Runner, choose, outgoing
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Runner",
     "Tokens",
     "choose",
+    "mask",
     "outgoing",
     "snapshot",
 ]
