@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from gitkb.app import checking, paths
+from gitkb.app import card_hooks, checking, paths
 from gitkb.app.kb import Kb
 from gitkb.cards import target
 from gitkb.cards.leases import Leases
@@ -35,15 +35,19 @@ def desk(kb: Kb, card: str | None = None, store: Store | None = None) -> Desk:
             checking.surroundings(kb), policy.at_commit(kb.code, tip), change, Request()
         )
 
-    return Desk(Leases(store, kb.code, kb.config, kb.warnings.append), check)
+    return Desk(Leases(store, kb.code, card_hooks.settings(kb, store), kb.warnings.append), check)
+
+
+def intent(kb: Kb, card: Record) -> tuple[list[str], str]:
+    """The files that a card is likely to change, and the words that describe it."""
+    words = [card.title, card.text("description"), *card.items("criteria"), *card.items("tags")]
+    return paths.selected(kb.code, card.items("files")), "\n".join(words)
 
 
 def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
     """What someone needs before starting a card: goal, criteria, scope, lenses and decisions."""
-    judge, files = policy.in_worktree(kb.code), paths.selected(kb.code, card.items("files"))
-    words = "\n".join(
-        [card.title, card.text("description"), *card.items("criteria"), *card.items("tags")]
-    )
+    judge = policy.in_worktree(kb.code)
+    files, words = intent(kb, card)
     vocabulary = Vocabulary(judge.lenses.values())
     vocabulary.read(words, "the card")
     subject = Subject(files, (), vocabulary.mentions, card.text("type") or None, "code")
@@ -52,9 +56,9 @@ def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
     recalled = recall(kb.stores, cue, kb.standing, kb.renames, limit=None)
     # Every decision that covers the card's files, since any of them may block its commits.
     shown = [
-        r
-        for n, r in enumerate(recalled)
-        if n < _RECALLED or (r.paths and r.entry.kind == "decision")
+        each
+        for rank, each in enumerate(recalled)
+        if rank < _RECALLED or (each.paths and each.entry.kind == "decision")
     ]
     stale = kb.staleness([each.entry for each in shown])
     return {
@@ -88,14 +92,16 @@ def brief_text(view: dict[str, Any]) -> str:
     """The brief as Markdown, for a terminal or an agent's prompt."""
 
     def known(entry: dict[str, Any]) -> str:
-        marks = " [proposed]" * (entry["status"] == "proposed") + " [stale]" * entry["stale"]
+        line = f"{entry['kind']} {entry['name']}"
+        if entry["status"] == "proposed":
+            line += " [proposed]"
+        if entry["stale"]:
+            line += " [stale]"
         reason = " ".join(entry["text"].split())[:300] if entry["kind"] == "decision" else ""
-        return f"{entry['kind']} {entry['name']}{marks}: {entry['title']}" + f" ({reason})" * bool(
-            reason
-        )
+        return f"{line}: {entry['title']} ({reason})" if reason else f"{line}: {entry['title']}"
 
-    scope = [f"Change only: {', '.join(view['files'])}"] * bool(view["files"])
-    scope += [f"Do not touch: {', '.join(view['exclude'])}"] * bool(view["exclude"])
+    limits = {"Change only": view["files"], "Do not touch": view["exclude"]}
+    scope = [f"{label}: {', '.join(globs)}" for label, globs in limits.items() if globs]
     lists = {
         "Acceptance criteria": view["criteria"],
         "Scope": scope,
@@ -109,11 +115,8 @@ def brief_text(view: dict[str, Any]) -> str:
         if items
     ]
     parts += [f"## {lens['name']}\n{lens['guidance']}" for lens in view["lenses"]]
-    return "\n\n".join(
-        filter(
-            None, [*parts, f"Commit your work, then run 'git kb card verify {view['card'][:8]}'."]
-        )
-    )
+    parts.append(f"Commit your work, then run 'git kb card verify {view['card'][:8]}'.")
+    return "\n\n".join(filter(None, parts))
 
 
 def project_commands(kb: Kb) -> list[str]:

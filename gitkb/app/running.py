@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gitkb.app import desks
 from gitkb.app.kb import Kb
-from gitkb.cards import states
+from gitkb.cards import holding, states
 from gitkb.errors import BadInput, KbError, Refused, explain
 from gitkb.git import Repo, worktrees
 from gitkb.git.process import child_environment
@@ -45,7 +46,7 @@ HARNESSES = {
         "-p",
         _PROMPT,
     ],
-    "cursor": ["agent", "-p", "--trust", _PROMPT],
+    "cursor": ["agent", "-p", "--trust", "--force", _PROMPT],
     "pi": ["pi", "-p", "Do the work described above."],
     "opencode": ["opencode", "run", _PROMPT],
 }
@@ -91,6 +92,7 @@ class Runner:
             while not self.stopping.is_set():
                 with contextlib.closing(self._open_kb()) as kb:
                     desk = desks.desk(kb, card)
+                    desk.stopping = self.stopping.is_set
                     self.runs.append(
                         self._run(kb, desk, desk.leases.take(card, workspace=workspace))
                     )
@@ -112,12 +114,12 @@ class Runner:
             worktrees.by_branch(desk.code)[lease.text("branch")],
         )
         self._tell(f"card {card.name} started in {run.worktree}")
+        reason: str | None
         try:
             reason = self._supervise(
                 desk, lease, run.worktree, desks.brief_text(desks.brief(kb, desk.store, card))
             )
-            if reason is None:
-                desk.store.refresh()
+            if reason is None and states.of(_still_held(desk, lease)) != states.BLOCKED:
                 problems = verification.verify(desk, desk.store.require(card.id)).items("problems")
                 return run._replace(
                     status=states.RUNNING if problems else states.READY, problems=problems
@@ -125,8 +127,11 @@ class Runner:
         except (KbError, OSError) as error:
             reason = explain(error).message
         with contextlib.suppress(Refused):  # it was revoked or taken over
-            desk.leases.move(card.id, "block", lease_id=lease.id, reason=reason)
-        return run._replace(status=states.of(desk.store.require(lease.id)), problems=[reason])
+            if states.of(_still_held(desk, lease)) != states.BLOCKED:  # by the worker itself
+                desk.leases.move(card.id, "block", lease_id=lease.id, reason=reason)
+        lease, holder = desk.store.require(lease.id), holding.current(desk.store, card.id)
+        status = holding.state(lease, holder, desk.store.now())
+        return run._replace(status=status, problems=[lease.text("reason") or reason or status])
 
     def _supervise(self, desk: Desk, lease: Record, folder: str, brief: str) -> str | None:
         """Why the worker did not finish, or None if it did."""
@@ -159,17 +164,26 @@ class Runner:
         return f"the worker exited with {child.returncode}" if child.returncode else None
 
     def _wait(self, desk: Desk, lease: Record, child: "subprocess.Popen[bytes]") -> None:
-        ticks = 0
-        while child.poll() is None and not self.stopping.wait(0.1):
-            ticks += 1
-            if ticks % (_HEARTBEAT_SECONDS * 10) == 0:
+        beaten = time.time()
+        while child.poll() is None and not self.stopping.wait(0.05):
+            if abs(time.time() - beaten) >= _HEARTBEAT_SECONDS:
+                beaten = time.time()
                 try:
-                    desk.store.refresh()
+                    _still_held(desk, lease)
                     desk.leases.heartbeat(lease.text("card"))
                 except Refused:
                     raise
                 except KbError as error:  # the network may be back by the next one
                     self._tell(f"warning: {error.message}")
+
+
+def _still_held(desk: Desk, lease: Record) -> Record:
+    """A successor may be in this same clone, where it would pass for ours."""
+    desk.store.refresh()
+    current = holding.current(desk.store, lease.text("card"))
+    if current is None or current.id != lease.id:
+        raise Refused("the lease has changed hands", "see 'git kb lease list'")
+    return current
 
 
 def _end(child: "subprocess.Popen[bytes]") -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gitkb.app.kb import Kb
+from gitkb.cards.holding import FETCHED_TARGETS
 from gitkb.errors import Failed
 from gitkb.git import Repo, diffs
 from gitkb.lenses.engine import Target
@@ -67,7 +68,9 @@ def pushed(kb: Kb, remote: str, updates: Sequence[Sequence[str]]) -> list[Target
     link = upstream.configured(repo)
     # The remote has what it advertised, if we know those commits, and what we fetched from it.
     theirs = [repo.commit_of(update[3]) for update in updates if update[3].strip("0")]
-    known = [f"--remotes={name}" for name in _names_of(repo, remote)] + [*filter(None, theirs)]
+    known = [*filter(None, theirs)]
+    for name in _names_of(repo, remote):
+        known += [f"--remotes={name}", f"--glob={FETCHED_TARGETS}/{name}"]
     found = []
     for local_ref, oid, remote_ref, _ in updates:
         is_store = any(ref.startswith("refs/kb") for ref in (local_ref, remote_ref))

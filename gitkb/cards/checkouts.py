@@ -5,11 +5,14 @@ import shutil
 from collections.abc import Callable
 
 from gitkb import trust
-from gitkb.cards import target
+from gitkb.cards import commands, target
 from gitkb.config import Config
 from gitkb.git import Repo, worktrees
-from gitkb.git.process import child_environment, run
 from gitkb.store import Record
+
+
+def folder_name(card_id: str) -> str:
+    return f"card-{card_id[:8]}"
 
 
 def attach(code: Repo, lease: Record, *, here: bool, offline: bool) -> tuple[str, bool]:
@@ -18,7 +21,8 @@ def attach(code: Repo, lease: Record, *, here: bool, offline: bool) -> tuple[str
     Work that an earlier holder left, here or on the remote, is carried on and not started again.
     """
     branch, name = lease.text("branch"), lease.text("target")
-    if folder := worktrees.by_branch(code).get(branch):
+    folder = worktrees.by_branch(code).get(branch)
+    if folder and (folder == code.worktree or not here):
         return folder, False
     published = branch if lease.items("after") else None
     with target.fresh_tip(code, name, offline=offline, preferring=published) as start:
@@ -28,7 +32,7 @@ def attach(code: Repo, lease: Record, *, here: bool, offline: bool) -> tuple[str
         main = worktrees.main_folder(code)
         beside = main.removesuffix(".git").rstrip("/") + ".worktrees"
         parent = os.path.expanduser(code.setting("kb.worktreedir") or beside)
-        folder = os.path.normpath(os.path.join(main, parent, f"card-{lease.text('card')[:8]}"))
+        folder = os.path.normpath(os.path.join(main, parent, folder_name(lease.text("card"))))
         worktrees.add(code, folder, branch, start)
     return folder, True
 
@@ -37,29 +41,33 @@ def set_up(code: Repo, folder: str, config: Config, warn: Callable[[str], None])
     """Copy the ignored files that the project names, and run its set-up command if trusted."""
     main = os.path.realpath(worktrees.main_folder(code))
     for name in config.worktree_copy:
-        source, copy = (
-            os.path.normpath(os.path.join(root, name)) for root in (main, os.path.realpath(folder))
-        )
-        is_inside = source.startswith(main + os.sep) and os.path.realpath(copy) == copy
-        if not os.path.lexists(source) or os.path.lexists(copy):
-            continue
-        if not is_inside or os.path.realpath(source) != source or not worktrees.ignores(main, name):
-            warn(f"'{name}' was not copied: it is not an ignored file inside the project")
-            continue
+        if why := _copy(main, os.path.realpath(folder), name):
+            warn(f"'{name}' was not copied: {why}")
+    command = config.worktree_run
+    if command and trust.untrusted(code, [command]):
+        warn(f"the set-up command '{command}' was not run; 'git kb trust' allows it")
+    elif command and (ran := commands.run(command, folder, config.verify_timeout)).exit:
+        warn(f"the set-up command '{command}' failed: {ran.output[-300:]}")
+
+
+def _copy(main: str, folder: str, name: str) -> str | None:
+    """Returns why not. Tracked config gives the name, so it may lead nowhere outside the two."""
+    source, copy = (os.path.normpath(os.path.join(root, name)) for root in (main, folder))
+    if not os.path.lexists(source):
+        return None
+    is_direct = all(os.path.realpath(path) == path for path in (source, copy))
+    if not (source.startswith(main + os.sep) and is_direct):
+        return "it is a link, or outside the project"
+    if os.path.lexists(copy):
+        return None
+    if not worktrees.ignores(main, name):
+        return "git does not ignore it"
+    try:
         os.makedirs(os.path.dirname(copy), exist_ok=True)
         if os.path.isdir(source):
             shutil.copytree(source, copy, symlinks=True)
         else:
             shutil.copy2(source, copy)
-    command = config.worktree_run
-    if command and trust.untrusted(code, [command]):
-        warn(f"the set-up command '{command}' was not run; 'git kb trust' allows it")
-    elif command:
-        result = run(
-            ["sh", "-c", command],
-            cwd=folder,
-            env=child_environment(),
-            timeout=config.verify_timeout,
-        )
-        if result.code:
-            warn(f"the set-up command '{command}' failed: {result.stderr.strip()[-300:]}")
+    except OSError as error:
+        return error.strerror or "some of it cannot be read"
+    return None

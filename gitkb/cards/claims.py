@@ -20,6 +20,13 @@ def held(card: Record, lease: Record) -> Refused:
     )
 
 
+def started_elsewhere(card: Record) -> Refused:
+    return Refused(
+        f"card '{card.name}' is with {card.text('worker')}, on branch '{card.text('branch')}'",
+        f"if that is over, a person can run 'git kb revoke {card.name} --yes'",
+    )
+
+
 def is_firm(store: Store, lease: Record | None, config: Config) -> bool:
     """Whether a lease still keeps others out, allowing for its holder's clock being behind ours."""
     patient = store.now() - config.leases_skew_minutes * 60
@@ -73,10 +80,7 @@ def require_free(store: Store, card: Record, config: Config, replacing: str | No
     if lease and lease.id != replacing and is_firm(store, lease, config):
         raise held(card, lease)
     if planning.is_external(card):
-        raise Refused(
-            f"card '{card.name}' is being worked on in branch '{card.text('branch')}'",
-            f"if that is over, run 'git kb edit {card.name} --status planned'",
-        )
+        raise started_elsewhere(card)
     require_workable(store, card)
     require_room(store, card, config)
 
@@ -85,12 +89,14 @@ def next_card(store: Store, config: Config, workspace: str | None) -> Record:
     """The most urgent ready card or, failing that, one whose lease has run out."""
     leases = holding.by_card(store)
     lapsed = [
-        name for name, x in leases.items() if holding.is_open(x) and not is_firm(store, x, config)
+        card_id
+        for card_id, lease in leases.items()
+        if holding.is_open(lease) and not is_firm(store, lease, config)
     ]
+    abandoned = store.select(["card"], id=lapsed, workspace=workspace)
     refusal = None
-    for card in [
-        *planning.ready(store, workspace),
-        *store.select(["card"], id=lapsed, workspace=workspace),
+    for card in planning.ready(store, workspace) + [
+        c for c in abandoned if not planning.is_closed(c)
     ]:
         try:
             require_free(store, card, config)

@@ -14,7 +14,7 @@ def waiting_for(store: Store, card: Record) -> list[Record]:
 
 
 def _links(card: Record, field: str) -> list[str]:
-    return card.items(field) or list(filter(None, [card.text(field)]))
+    return [card.text(field)] if card.text(field) else card.items(field)
 
 
 def cycle(cards: Iterable[Record], field: str = "needs") -> list[str]:

@@ -1,6 +1,6 @@
 """Work on a card in a tool that gitkb does not run: a branch, and no lease."""
 
-from gitkb.cards import claims, holding, target
+from gitkb.cards import claims, holding, planning, states, target
 from gitkb.cards.leases import Leases
 from gitkb.errors import BadInput
 from gitkb.local import LocalState
@@ -21,19 +21,35 @@ def start(leases: Leases, name: str, branch: str | None) -> Record:
         lease = holding.current(store, card.id)
         if lease and claims.is_firm(store, lease, leases.config):
             raise claims.held(card, lease)
+        if planning.is_external(card) and card.text("clone") != clone:
+            raise claims.started_elsewhere(card)
         claims.require_workable(store, card)
+        carried_on = card.text("branch") if planning.is_external(card) else None
         values = {
-            "branch": branch or holding.BRANCH_PREFIX + card.id,
+            "branch": branch or carried_on or holding.BRANCH_PREFIX + card.id,
             "status": "in-progress",
             "commit": None,
+            "landed": None,
+            "worker": str(store.actor.identity),
+            "clone": clone,
         }
-        return [
-            card.change("start", values | {"worker": str(store.actor.identity), "clone": clone})
-        ]
+        changes = [card.change("start", values)]
+        if lease and holding.is_open(lease):  # it has expired
+            changes.append(states.move(lease, "release", store.actor))
+        return changes
 
     leases.claim(plan)
     card = leases.card(name)
     if not code.commit_of(f"refs/heads/{card.text('branch')}"):
         with target.fresh_tip(code, base, preferring=card.text("branch")) as tip:
             code.run("branch", "--no-track", "--", card.text("branch"), tip)
+    if not holding.card_of_branch(card.text("branch")):
+        code.configure(f"branch.{card.text('branch')}.kbCard", card.id)
     return card
+
+
+def revoke(leases: Leases, card: Record) -> Record:
+    """Put the card back among those planned. Its branch is kept."""
+    leases.store.actor.require_person("revoke a card")
+    leases.claim(lambda _: [card.change("revoke", {"status": "planned"})])
+    return leases.store.require(card.id)

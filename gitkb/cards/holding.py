@@ -7,16 +7,24 @@ their holders write later can make them current again.
 from collections.abc import Sequence
 
 from gitkb.cards import states
+from gitkb.git import Repo
 from gitkb.store import Record, Store
 from gitkb.store.kinds import Kind
 from gitkb.text.times import stamp
 
 LEASE = Kind("lease", ())
 BRANCH_PREFIX = "joyzoning/card-"
+# Target branches as we last fetched them. Moving a tracking ref can make the user's own pull fail.
+FETCHED_TARGETS = "refs/kb-sync/targets"
 
 
 def card_of_branch(branch: str | None) -> str | None:
     return branch[len(BRANCH_PREFIX) :] if branch and branch.startswith(BRANCH_PREFIX) else None
+
+
+def card_worked_on(code: Repo, branch: str | None) -> str | None:
+    """Also for a branch that `card start` adopted, which git's config names without the store."""
+    return card_of_branch(branch) or code.setting(f"branch.{branch}.kbcard")
 
 
 def is_open(lease: Record) -> bool:
@@ -43,10 +51,10 @@ def winner(leases: Sequence[Record], now: float) -> Record | None:
     confirmed = next(iter(unreplaced([x for x in leases if not is_provisional(x)])), None)
     if confirmed and is_open(confirmed) and not has_expired(confirmed, now):
         return confirmed
-    for lease in unreplaced(leases):
-        if is_provisional(lease) and (confirmed is None or confirmed not in unreplaced(leases)):
-            return lease
-    return confirmed
+    standing = unreplaced(leases)
+    if confirmed in standing:
+        return confirmed
+    return next(filter(is_provisional, standing), confirmed)
 
 
 def current(store: Store, card_id: str) -> Record | None:

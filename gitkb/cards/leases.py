@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from gitkb.cards import checkouts, claims, holding, planning, states, target
 from gitkb.config import Config
 from gitkb.errors import KbError, NotFound, Refused
-from gitkb.git import Repo
+from gitkb.git import Repo, worktrees
 from gitkb.git.transport import Companion, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import Change, Record, Store, random_id, sync
@@ -20,19 +20,29 @@ _NEWS_TO_NOBODY = ("start", "verify", "fail")
 def taken_here(store: Store, code: Repo) -> list[Record]:
     """This clone's open leases, the newest for each card, whether or not they still hold."""
     clone = LocalState.of_clone(code).get("clone")
-    mine = (x for x in store.select("lease") if x.text("clone") == clone) if clone else ()
-    return [x for x in {x.text("card"): x for x in mine}.values() if holding.is_open(x)]
+    if clone is None:
+        return []
+    newest = {x.text("card"): x for x in store.select("lease") if x.text("clone") == clone}
+    return [lease for lease in newest.values() if holding.is_open(lease)]
 
 
 def lost(store: Store, code: Repo) -> list[tuple[Record, Record]]:
     """This clone's leases that another has replaced or beaten, each with the holder's."""
     pairs = ((x, holding.current(store, x.text("card"))) for x in taken_here(store, code))
-    return [(x, now) for x, now in pairs if now and now.id != x.id and holding.is_open(now)]
+    return [(x, now) for x, now in pairs if now and now.id != x.id]
 
 
 def last_heartbeat(code: Repo, lease: Record) -> str | None:
     beat = LocalState.of_clone(code).get(f"heartbeat:{lease.id}")
     return str(beat) if beat else None
+
+
+def _require_open(card: Record, lease: Record) -> None:
+    if not holding.is_open(lease):
+        raise Refused(
+            f"the lease on card '{card.name}' was {states.of(lease)}",
+            "your work is kept; see 'git kb queue'",
+        )
 
 
 class Leases:
@@ -88,17 +98,16 @@ class Leases:
             raise
         lease = self.store.require(lease_id)
         try:
-            self._attach(lease, offline)
+            self._attach(lease, here=here, offline=offline)
         except (KbError, KeyboardInterrupt) as error:
             with contextlib.suppress(KbError):
-                self.move(lease.text("card"), "release")
+                self.move(lease.text("card"), "release", lease_id=lease.id)
                 if isinstance(error, KbError):
                     error.details += ("the worktree could not be made, so the lease was released",)
             raise
         return lease
 
-    def _attach(self, lease: Record, offline: bool = False) -> None:
-        here = lease.fields.get("here") is True
+    def _attach(self, lease: Record, *, here: bool, offline: bool = False) -> None:
         folder, is_new = checkouts.attach(self.code, lease, here=here, offline=offline)
         if is_new:
             checkouts.set_up(self.code, folder, self.config, self.warn)
@@ -128,13 +137,14 @@ class Leases:
             for x in leases
             if x.text("clone") == clone and (not session or x.session in (session, None))
         ]
-        is_review = action in ("revoke", "merge", "rework") or (
-            action in ("block", "verify") and not own
-        )
-        if current and is_review and not session:
+        is_review = action in ("revoke", "merge", "rework")
+        steps_in = action in ("block", "verify") and not own
+        if current and not session and (is_review or steps_in):
             return current
-        if own and (own[-1] == current or (action == "release" and holding.is_open(own[-1]))):
+        if own and own[-1] == current:
             return own[-1]
+        if own and action == "release" and holding.is_open(own[-1]):
+            return own[-1]  # one that was lost
         if own and current and holding.is_open(own[-1]):
             raise Refused(
                 f"your lease on card '{card.name}' has passed to {claims.holder_name(current)}",
@@ -158,7 +168,7 @@ class Leases:
     ) -> Record:
         """Make a transition. With `lease_id`, only if that is still the card's lease."""
         card = resolve([self.store], name, ["card"], deleted=True)[1]
-        if states.TRANSITIONS[action][2] == states.PERSON:
+        if states.TRANSITIONS[action].who == states.PERSON:
             self.store.actor.require_person(f"{action} a card")
         moved = []
 
@@ -170,6 +180,8 @@ class Leases:
                 raise Refused(
                     f"the lease on card '{card.name}' has changed hands", "see 'git kb lease list'"
                 )
+            if action == "recover":
+                claims.require_room(self.store, card, self.config)
             # Time spent waiting for review, or blocked, does not count against the holder.
             restarts = action == "recover" or states.of(lease) == states.READY
             renewal = {"expires": self._expiry(card)} if restarts else {}
@@ -190,15 +202,11 @@ class Leases:
         """Note locally that work goes on. A renewal is published once half its time is gone."""
         card = self.card(name)
         lease = self.acting_on(card)
-        if not holding.is_open(lease):
-            raise Refused(
-                f"the lease on card '{card.name}' was {states.of(lease)}",
-                "your work is kept; see 'git kb queue'",
-            )
+        _require_open(card, lease)
         self._local.set(f"heartbeat:{lease.id}", times.stamp(self.store.now()))
         if states.of(lease) == states.LEASED:
             lease = self.move(card.id, "start")
-        halfway = self.store.now() + self.config.leases_hours[planning.risk(card)] * 1800
+        halfway = self.store.now() + self._seconds(card) / 2
         if states.of(lease) != states.BLOCKED and holding.has_expired(lease, halfway):
             self._renew(card, offline=holding.is_provisional(lease))
         return self.store.require(lease.id)
@@ -206,9 +214,10 @@ class Leases:
     def _renew(self, card: Record, *, offline: bool) -> None:
         def plan(provisional: bool) -> list[Change]:
             lease = self.acting_on(card)
+            _require_open(card, lease)
             if holding.has_expired(lease, self.store.now()):
                 claims.require_room(self.store, card, self.config)
-            return [lease.change("renew", {"expires": self._expiry(card)})] * holding.is_open(lease)
+            return [lease.change("renew", {"expires": self._expiry(card)})]
 
         self.claim(plan, offline=offline)
 
@@ -227,32 +236,32 @@ class Leases:
         except Refused:
             may_replace = is_stuck and not self.store.actor.is_agent
             return "Replaced", self.take(card.id, replacing=current.id if may_replace else None)
-        if (
-            is_stuck
-            or states.of(lease) == states.VERIFYING
-            or holding.has_expired(lease, self.store.now())
-        ):
-            claims.require_room(self.store, card, self.config)
+        verb = "Reattached"
+        is_interrupted = is_stuck or states.of(lease) == states.VERIFYING
+        if is_interrupted or holding.has_expired(lease, self.store.now()):
             verb, lease = "Reopened", self.move(card.id, "recover")
-        else:
-            verb = "Reattached"
-        self._attach(lease)
+        if lease.text("branch") not in worktrees.by_branch(self.code):
+            self._attach(lease, here=lease.fields.get("here") is True)
         return verb, lease
 
     def confirm_provisional(self) -> None:
         """Once the remote can be reached, claims made offline that nobody beat become firm."""
 
         def plan(provisional: bool) -> list[Change]:
-            own = filter(holding.is_provisional, taken_here(self.store, self.code))
-            winning = [x for x in own if holding.current(self.store, x.text("card")) == x]
-            return (
-                []
-                if provisional
-                else [x.change("confirm", {"provisional": False}) for x in winning]
-            )
+            if provisional:
+                return []
+            return [
+                lease.change("confirm", {"provisional": False})
+                for lease in taken_here(self.store, self.code)
+                if holding.is_provisional(lease)
+                and holding.current(self.store, lease.text("card")) == lease
+            ]
 
         if plan(False):
             self.claim(plan)
 
+    def _seconds(self, card: Record) -> int:
+        return self.config.leases_hours[planning.risk(card)] * 3600
+
     def _expiry(self, card: Record) -> str:
-        return times.stamp(self.store.now() + self.config.leases_hours[planning.risk(card)] * 3600)
+        return times.stamp(self.store.now() + self._seconds(card))

@@ -1,7 +1,7 @@
 """Cards: pieces of work to do."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitkb.cards import dependencies, holding, states
 from gitkb.errors import Refused
@@ -10,6 +10,9 @@ from gitkb.store.events import DELETE
 from gitkb.store.kinds import Field, Kind, as_glob, as_slug, as_text, one_of, reference
 from gitkb.text import globs
 from gitkb.work.workspaces import as_workspace
+
+if TYPE_CHECKING:
+    from gitkb.git.diffs import FileChange
 
 RISKS = ("low", "medium", "high", "critical")
 PRIORITIES = ("critical", "high", "medium", "low", "lowest")
@@ -48,6 +51,11 @@ def needs_approval(card: Record) -> bool:
     return risk(card) == "critical" and not card.text("approved_by") and not is_closed(card)
 
 
+def paths_of(changes: Sequence["FileChange"]) -> list[str]:
+    """Moving a file changes where it was as well as where it is."""
+    return sorted({version.path for change in changes for version in (change.now, *change.earlier)})
+
+
 def outside_scope(card: Record, paths: Sequence[str]) -> list[str]:
     allowed, forbidden = (globs.compile_globs(card.items(field)) for field in ("files", "exclude"))
     return [
@@ -76,11 +84,9 @@ def status(card: Record, lease: Record | None, now: float) -> str:
     own = card.text("status") or "planned"
     if is_closed(card) or lease is None or not holding.is_open(lease):
         return own
-    return (
-        "blocked"
-        if holding.has_expired(lease, now)
-        else _FROM_LEASE.get(states.of(lease), "in-progress")
-    )
+    if holding.has_expired(lease, now):
+        return "blocked"
+    return _FROM_LEASE.get(states.of(lease), "in-progress")
 
 
 def _selects_no_more(globs: Sequence[str], others: Sequence[str]) -> bool:
@@ -104,11 +110,12 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
     after = store.preview(before, change)
     lease = holding.current(store, before.id)
     is_held = lease and holding.is_open(lease) and not holding.has_expired(lease, store.now())
-    sets_status = after.text("status") != before.text("status") and not is_closed(after)
+    is_by_hand = change.action == "edit" or not is_closed(after)
+    sets_status = is_by_hand and after.text("status") != before.text("status")
     if lease and is_held and (change.action == DELETE or sets_status):
         raise Refused(
             f"card '{before.name}' is leased by {lease.author}, and follows that lease",
-            f"end the lease first, with 'git kb lease release' or 'git kb revoke {before.name}'",
+            "end the lease first, with 'git kb lease release', 'revoke' or 'card done'",
         )
     for field in ("needs", "parent"):
         if (
@@ -125,7 +132,8 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
         store.actor.require_person("widen a card's scope")
     if RISKS.index(risk(after)) < RISKS.index(risk(before)):
         store.actor.require_person("lower a card's risk")
-    if after.text("status") == "complete" != before.text("status") and change.action != LAND:
+    completes = after.text("status") == "complete" and before.text("status") != "complete"
+    if completes and change.action != LAND:
         store.actor.require_person("complete a card")
     if after.text("approved_by") != before.text("approved_by"):
         store.actor.require_person("approve a card")
@@ -170,9 +178,9 @@ def completing(store: Store, card: Record) -> list[Change]:
     """A person's word that the card is done, with no merge. Its lease ends; its work is kept."""
     store.actor.require_person("complete a card")
     lease = holding.current(store, card.id)
-    ending = (
-        [states.move(lease, "release", store.actor)] if lease and holding.is_open(lease) else []
-    )
-    return [card.change("done", {"status": "complete"})] * (
-        card.text("status") != "complete"
-    ) + ending
+    changes = []
+    if card.text("status") != "complete":
+        changes.append(card.change("done", {"status": "complete"}))
+    if lease and holding.is_open(lease):
+        changes.append(states.move(lease, "release", store.actor))
+    return changes

@@ -1,5 +1,7 @@
 """The states of a lease, and who may move it between them."""
 
+from typing import NamedTuple
+
 from gitkb.actor import Actor
 from gitkb.errors import Refused
 from gitkb.store import Change, Record
@@ -9,18 +11,24 @@ MERGED, RELEASED, REVOKED = "merged", "released", "revoked"
 ACTIVE = (LEASED, RUNNING, VERIFYING, READY, BLOCKED)
 HOLDER, PERSON = "its holder or a person", "a person"
 
-# action -> the states that it starts from, the state that it leads to, and who may take it
+
+class Transition(NamedTuple):
+    starts: tuple[str, ...]
+    result: str
+    who: str
+
+
 TRANSITIONS = {
-    "start": ((LEASED,), RUNNING, HOLDER),
-    "verify": ((LEASED, RUNNING, VERIFYING, READY), VERIFYING, HOLDER),
-    "ready": ((VERIFYING,), READY, HOLDER),  # only a passing verification takes this one
-    "fail": ((VERIFYING,), RUNNING, HOLDER),
-    "rework": ((READY,), RUNNING, PERSON),
-    "block": (ACTIVE, BLOCKED, HOLDER),
-    "recover": ((LEASED, RUNNING, VERIFYING, BLOCKED), RUNNING, HOLDER),
-    "release": (ACTIVE, RELEASED, HOLDER),
-    "revoke": (ACTIVE, REVOKED, PERSON),
-    "merge": (ACTIVE, MERGED, PERSON),
+    "start": Transition((LEASED,), RUNNING, HOLDER),
+    "verify": Transition((LEASED, RUNNING, VERIFYING, READY), VERIFYING, HOLDER),
+    "ready": Transition((VERIFYING,), READY, HOLDER),  # only a passing verification takes this one
+    "fail": Transition((VERIFYING,), RUNNING, HOLDER),
+    "rework": Transition((READY,), RUNNING, PERSON),
+    "block": Transition(ACTIVE, BLOCKED, HOLDER),
+    "recover": Transition((LEASED, RUNNING, VERIFYING, BLOCKED), RUNNING, HOLDER),
+    "release": Transition(ACTIVE, RELEASED, HOLDER),
+    "revoke": Transition(ACTIVE, REVOKED, PERSON),
+    "merge": Transition(ACTIVE, MERGED, PERSON),
 }
 _COMMANDS = {
     "start": "lease heartbeat",
@@ -44,14 +52,15 @@ def move(lease: Record, action: str, actor: Actor, **fields: object) -> Change:
     if who == PERSON:
         actor.require_person(f"{action} a card")
     if of(lease) not in starts:
-        legal = [name for name in _COMMANDS if of(lease) in TRANSITIONS[name][0]]
+        legal = tuple(
+            f"{other.result}: 'git kb {_COMMANDS[name]}', by {other.who}"
+            for name, other in TRANSITIONS.items()
+            if name in _COMMANDS and of(lease) in other.starts
+        )
         raise Refused(
             f"a lease that is {of(lease)} cannot become {result}",
             "it can become one of the above" if legal else "it is over; take a new lease",
-            tuple(
-                f"{TRANSITIONS[n][1]}: 'git kb {_COMMANDS[n]}', by {TRANSITIONS[n][2]}"
-                for n in legal
-            ),
+            legal,
         )
     state = {"status": result, "reason": None} if result in ACTIVE else {"ended": result}
     return lease.change(action, state | fields)

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from gitkb.cards.holding import FETCHED_TARGETS
 from gitkb.config import Config
 from gitkb.errors import Refused
 from gitkb.git import Repo, transport
@@ -29,8 +30,22 @@ def branch(code: Repo, config: Config) -> str:
 
 
 def known_tip(code: Repo, name: str) -> str | None:
-    tracking = f"refs/remotes/{remote_of(code, name)}/{name}"
-    return code.commit_of(tracking) or code.commit_of(f"refs/heads/{name}")
+    """The remote's, from the user's last fetch or ours; else the local branch."""
+    remote = remote_of(code, name)
+    wanted = (
+        f"refs/remotes/{remote}/{name}",
+        f"{FETCHED_TARGETS}/{remote}/{name}",
+        f"refs/heads/{name}",
+    )
+    tracked, fetched, local = map(code.refs(*wanted).get, wanted)
+    if tracked and fetched and tracked != fetched and code.is_ancestor(tracked, fetched):
+        return fetched
+    return tracked or fetched or local
+
+
+def _fetch(code: Repo, remote: str, name: str, into: str) -> str | None:
+    timeout = code.seconds("kb.timeout", 300)
+    return transport.fetch(code, remote, f"refs/heads/{name}", into, timeout, whole=False)
 
 
 @contextlib.contextmanager
@@ -42,19 +57,23 @@ def fresh_tip(
     strict: bool = False,
     preferring: str | None = None,
 ) -> Iterator[str]:
-    """The target as its remote has it now or, unless strict, as we last knew it."""
-    remote, tip = remote_of(code, name), None
-    with transport.private_ref(code) as held:
-        for wanted in filter(None, (preferring, name)) if remote and not offline else ():
+    """The target as its remote has it now or, unless strict, as we last knew it.
+
+    `preferring` names a branch to take in its place, if the remote has that.
+    """
+    remote = None if offline else remote_of(code, name)
+    with contextlib.ExitStack() as cleanup:
+        tip = preferred = None
+        if remote:
+            held = cleanup.enter_context(transport.private_ref(code))
             try:
-                timeout = code.seconds("kb.timeout", 300)
-                tip = tip or transport.fetch(
-                    code, remote or "", f"refs/heads/{wanted}", held, timeout, whole=False
-                )
+                if tip := _fetch(code, remote, name, held):
+                    code.set_ref(f"{FETCHED_TARGETS}/{remote}/{name}", tip)
+                preferred = _fetch(code, remote, preferring, held) if preferring else None
             except transport.Unreachable:
                 if strict:
                     raise
-        tip = tip or known_tip(code, name)
+        tip = preferred or tip or known_tip(code, name)
         if tip is None:
             raise Refused(f"the target branch '{name}' does not exist", "create it, or fetch it")
         yield tip
@@ -67,11 +86,7 @@ def note_remote_tip(code: Repo, remote: str, name: str, tip: str) -> None:
 
 def fetch_branches(code: Repo, remote: str, names: Sequence[str]) -> None:
     """Those that the remote has. Out of reach, we make do with what is here."""
-    timeout = code.seconds("kb.timeout", 60)
-    with contextlib.suppress(transport.Unreachable):
+    with contextlib.suppress(transport.Unreachable), transport.private_ref(code) as held:
         for name in names:
-            with transport.private_ref(code) as held:
-                if tip := transport.fetch(
-                    code, remote, f"refs/heads/{name}", held, timeout, whole=False
-                ):
-                    note_remote_tip(code, remote, name, tip)
+            if tip := _fetch(code, remote, name, held):
+                note_remote_tip(code, remote, name, tip)

@@ -3,10 +3,15 @@
 import contextlib
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from gitkb.app.kb import Kb
+from gitkb.cards.holding import card_worked_on
 from gitkb.cli.output import Output, Span
 from gitkb.errors import BadInput, KbError, explain
+
+if TYPE_CHECKING:
+    from gitkb.lenses.engine import Target
 
 _CHECKING = {"pre-commit": "commit", "pre-push": "push"}
 _FETCHING = ("post-merge", "post-rewrite", "reference-transaction")
@@ -35,7 +40,7 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
     from gitkb.cli.render import checks
     from gitkb.lenses.engine import Request
 
-    blocked = unchecked = False
+    blocked = unchecked = strays = False
     try:
         out.find_repo = lambda: kb.code_if_any
         if name == "pre-commit":
@@ -45,10 +50,12 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
         for target in wanted:
             report = checking.check(kb, target, Request(name))
             out.tell(checks.full(report, in_hook=True) if report.blocking else checks.brief(report))
-            blocked, unchecked = (
-                blocked or bool(report.blocking),
-                unchecked or bool(report.failures),
-            )
+            blocked = blocked or bool(report.blocking)
+            unchecked = unchecked or bool(report.failures)
+        if name == "pre-commit":
+            strays = _commit_strays(kb, out, wanted[0])
+        else:
+            strays = _push_strays(kb, out, updates)
     except Exception as exception:  # our fault must not cost the user their commit
         error, unchecked = explain(exception), True
         out.tell(
@@ -72,7 +79,39 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
         strict = unchecked and kb.code.flag("kb.strict")
     if strict and not blocked:
         out.tell([f"the {_CHECKING[name]} was stopped because kb.strict is set"])
-    return not (blocked or strict)
+    return not (blocked or strict or strays)
+
+
+def _commit_strays(kb: Kb, out: Output, staged: "Target") -> bool:
+    """Whether a commit on a card's branch leaves the card's paths. It is also a heartbeat."""
+    branch = kb.code.branch
+    if not card_worked_on(kb.code, branch):
+        return False
+    from gitkb.app import card_hooks
+
+    card = card_hooks.card_of(kb, branch)
+    if card is None:
+        return False
+    if refusal := card_hooks.staged_outside_scope(kb, card, staged.changes):
+        out.fail(refusal)
+        return True
+    card_hooks.heartbeat(kb, card)
+    return False
+
+
+def _push_strays(kb: Kb, out: Output, updates: list[list[str]]) -> bool:
+    for local_ref, oid, remote_ref, _ in updates:
+        local = kb.code.branch if local_ref == "HEAD" else local_ref.removeprefix("refs/heads/")
+        branches = (local, remote_ref.removeprefix("refs/heads/"))
+        branch = next((each for each in branches if card_worked_on(kb.code, each)), None)
+        if branch and oid.strip("0"):
+            from gitkb.app import card_hooks
+
+            card = card_hooks.card_of(kb, branch)
+            if card and (refusal := card_hooks.pushed_outside_scope(kb, card, oid)):
+                out.fail(refusal)
+                return True
+    return False
 
 
 def _exchange(kb: Kb, out: Output, name: str, updates: list[list[str]]) -> None:
@@ -90,5 +129,9 @@ def _exchange(kb: Kb, out: Output, name: str, updates: list[list[str]]) -> None:
                     os.path.join(kb.code.git_dir, "FETCH_HEAD") if store.repo is kb.code else ""
                 )
                 out.warn(*publishing.receive_after_pull(store, fetched))
+                if store.select("card", last=1):
+                    from gitkb.app import card_hooks
+
+                    out.tell(card_hooks.after_exchange(kb, store, in_hook=True))
     except Exception as exception:  # the user's push or pull goes on whatever happens to ours
         out.warn(f"records were not exchanged: {explain(exception).message}; run 'git kb sync'")

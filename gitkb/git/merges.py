@@ -21,10 +21,12 @@ class Trial(NamedTuple):
 def trial(repo: Repo, ours: str, theirs: str) -> Trial:
     options = ("--write-tree", "--name-only", "--no-messages", "-z")
     result = repo.attempt("merge-tree", *options, ours, theirs, config=DURABLE)
+    if "unrelated histories" in result.stderr:
+        return Trial("", ["(no common history)"])
     if result.code not in (0, 1) or not result.stdout:
         raise GitError("merge-tree", result.stderr)
     tree, *paths = filter(None, result.text.split("\0"))
-    return Trial(tree, paths or ["(several files)"] * result.code)
+    return Trial(tree, ["(several files)"] if result.code and not paths else paths)
 
 
 def tree_of(repo: Repo, commit: str) -> str:
@@ -40,9 +42,9 @@ def commit(
             "rev-list", "--no-commit-header", "-1", "--format=%an%x00%ae", author_of
         ).text
         env = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), shown.split("\0"), strict=True))
-    options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * repo.flag(
-        "commit.gpgsign"
-    )
+    options = [word for parent in parents for word in ("-p", parent)]
+    if repo.flag("commit.gpgsign"):
+        options.append("-S")
     return repo.run(
         "commit-tree", *options, tree, stdin=message.encode(), config=DURABLE, env=env
     ).text
@@ -54,14 +56,15 @@ def scratch_checkout(repo: Repo, oid: str) -> Iterator[str]:
     parent = tempfile.mkdtemp(prefix="gitkb-checkout-")
     folder = os.path.join(parent, os.path.basename(parent))
     try:
-        repo.run("worktree", "add", "--quiet", "--detach", folder, oid, config=NO_HOOKS)
+        worktrees.command(repo, "add", "--quiet", "--detach", folder, oid, config=NO_HOOKS)
         yield folder
     finally:
         repo.attempt("worktree", "remove", "--force", folder)
         shutil.rmtree(parent, ignore_errors=True)
 
 
-def rebased(repo: Repo, oid: str, onto: str) -> str:
+def rebased(repo: Repo, oid: str, onto: str, tree: str) -> str:
+    """The commits replayed, which must come to the tree that merging them gives."""
     with scratch_checkout(repo, oid) as folder:
         scratch = Repo.discover(folder)
         settings = {
@@ -70,9 +73,10 @@ def rebased(repo: Repo, oid: str, onto: str) -> str:
             "rebase.updateRefs": "false",
             "rebase.autoSquash": "false",
         }
-        if scratch.attempt("rebase", "--quiet", onto, config=settings).code:
+        failed = scratch.attempt("rebase", "--quiet", onto, config=settings).code
+        if failed or tree_of(scratch, "HEAD") != tree:
             raise Refused(
-                "one of its commits conflicts when rebased",
+                "its commits conflict, or give another result, when rebased",
                 "rebase the card's branch, then verify it again",
             )
         return scratch.run("rev-parse", "HEAD").text
@@ -95,7 +99,7 @@ def require_room_for(repo: Repo, branch: str, oid: str) -> None:
 def fast_forward(repo: Repo, branch: str, old: str, new: str) -> None:
     folder = worktrees.by_branch(repo).get(branch)
     where = Repo.discover(folder) if folder else repo
-    command = ["merge", "--quiet", "--ff-only", "--no-autostash", new]
+    command = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new]
     if folder is None:
         command = ["update-ref", "-m", "gitkb: merge", f"refs/heads/{branch}", new, old]
     # Detached, so that Ctrl-C cannot leave half of the files updated.

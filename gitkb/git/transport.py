@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gitkb.errors import Failed
 from gitkb.git.process import GitError
 from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
+from gitkb.git.worktrees import despite_others
 
 _HELD = "refs/kb-sync/held"
 _ABANDONED_AFTER = 86400
@@ -117,7 +118,7 @@ def fetch(
         options.append(_WHOLE_HISTORY)
     config = {**DURABLE, **NO_HOOKS, "core.logAllRefUpdates": "false"}
     arguments = ("fetch", *options, "--refmap=", "--", remote, f"+{ref}:{into}")
-    result = repo.attempt(*arguments, config=config, timeout=timeout)
+    result = despite_others(lambda: repo.attempt(*arguments, config=config, timeout=timeout))
     if "couldn't find remote ref" in result.stderr:
         return None
     tip = None if result.code else repo.refs(into).get(into)
@@ -196,30 +197,24 @@ def push(
         env[f"GIT_CONFIG_KEY_{number}"] = f"remote.kb-publish.{key}"
         env[f"GIT_CONFIG_VALUE_{number}"] = value
     options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
-    options += ["--dry-run"] * dry_run
+    if dry_run:
+        options.append("--dry-run")
     refspecs = [f"{commit}:{ref}"] if commit else []
     if companion:
         refspecs.append(f"{companion.commit}:{companion.ref}")
-        options += ["--atomic"] * bool(commit)
-        options += [f"--force-with-lease={companion.ref}:{companion.replacing}"] * bool(
-            companion.replacing
-        )
+        if commit:
+            options.append("--atomic")
+        if companion.replacing:
+            options.append(f"--force-with-lease={companion.ref}:{companion.replacing}")
     config = {**NO_HOOKS, "push.pushOption": "", "push.negotiate": "false"}
     arguments = ("push", *options, "kb-publish", *refspecs)
     result = repo.attempt(*arguments, config=config, env=env, timeout=timeout)
     if not result.code:
         return Push(Outcome.ACCEPTED)
-    for line in result.text.splitlines() if companion else ():
-        if (
-            companion
-            and line.startswith("!")
-            and f":{companion.ref}\t" in line
-            and "[rejected]" in line
-            and "atomic" not in line
-        ):
-            return Push(
-                Outcome.DIVERGED, f"'{companion.ref}' has commits there that this clone lacks"
-            )
+    if companion and re.search(
+        rf":{re.escape(companion.ref)}\t\[rejected\] \((?!atomic)", result.text
+    ):
+        return Push(Outcome.DIVERGED, f"'{companion.ref}' has commits there that this clone lacks")
     return _outcome(result.text, result.stderr)
 
 

@@ -1,13 +1,38 @@
 """Linked worktrees."""
 
 import os
+import re
+import time
+from collections.abc import Callable, Mapping
 
 from gitkb.git.process import GitError, Result, child_environment, run
 from gitkb.git.repo import Repo
 
+_HALF_MADE = r"worktrees/[^/\s]+/(HEAD|commondir|gitdir)"
+_HOUR = 3600
+
+
+def despite_others(attempt: Callable[[], Result]) -> Result:
+    """git fails on another process's half-made worktree, which is whole a moment later."""
+    for pause in (0.05, 0.2, 0.5, 1):
+        result = attempt()
+        if not (result.code and re.search(_HALF_MADE, result.stderr)):
+            return result
+        time.sleep(pause)
+    return attempt()
+
+
+def command(repo: Repo, *args: str, config: Mapping[str, str] | None = None) -> Result:
+    # With a time limit it has its own session, so killing us does not leave half a checkout.
+    limit = _HOUR if args[0] == "add" else None
+    result = despite_others(lambda: repo.attempt("worktree", *args, config=config, timeout=limit))
+    if result.code:
+        raise GitError("worktree", result.stderr)
+    return result
+
 
 def _listing(repo: Repo) -> list[dict[str, str]]:
-    blocks = repo.run("worktree", "list", "--porcelain", "-z").text.split("\0\0")
+    blocks = command(repo, "list", "--porcelain", "-z").text.split("\0\0")
     rows = ([line.partition(" ") for line in block.split("\0")] for block in blocks if block)
     return [{key: value for key, _, value in row} for row in rows]
 
@@ -30,17 +55,24 @@ def main_folder(repo: Repo) -> str:
 
 def add(repo: Repo, folder: str, branch: str, start: str) -> None:
     """Check a branch out in a new worktree. A branch that exists keeps its commits."""
-    if repo.commit_of(f"refs/heads/{branch}"):
+    is_new = not repo.commit_of(f"refs/heads/{branch}")
+    if is_new:
+        repo.run("update-ref", "-m", "gitkb: lease", f"refs/heads/{branch}", start, "")
+    try:
         # --force only lets us reuse the registration of a worktree whose folder was deleted.
-        repo.run("worktree", "add", "--quiet", "--force", "--", folder, branch)
-    else:
-        repo.run("worktree", "add", "--quiet", "--no-track", "-b", branch, "--", folder, start)
+        command(repo, "add", "--quiet", "--force", "--", folder, branch)
+    except GitError:
+        if is_new and branch not in by_branch(repo):  # or the next try would start from here
+            repo.attempt("update-ref", "-d", f"refs/heads/{branch}", start)
+        raise
 
 
 def switch(repo: Repo, branch: str, start: str) -> None:
     """Check a branch out here. git refuses if that would overwrite uncommitted work."""
-    is_new = not repo.commit_of(f"refs/heads/{branch}")
-    repo.run("switch", "--quiet", *(("--no-track", "-c", branch, start) if is_new else (branch,)))
+    if repo.commit_of(f"refs/heads/{branch}"):
+        repo.run("switch", "--quiet", branch)
+    else:
+        repo.run("switch", "--quiet", "--no-track", "-c", branch, start)
 
 
 def _in(folder: str, *args: str) -> Result:

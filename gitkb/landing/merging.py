@@ -4,16 +4,15 @@ import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitkb.cards import holding, planning, states, target
+from gitkb.cards import holding, planning, target
 from gitkb.errors import Failed, KbError, Refused
-from gitkb.git import merges, transport, worktrees
+from gitkb.git import merges, transport
 from gitkb.git.transport import Outcome
-from gitkb.landing import queue as queues
-from gitkb.landing import verification
+from gitkb.landing import noticing, verification
 from gitkb.landing.queue import BLOCKS, MERGED, WARNS, Item, Queue
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
-from gitkb.store import Change, Record, sync
+from gitkb.store import Record, sync
 
 _ATTEMPTS = 20
 
@@ -40,11 +39,7 @@ def note_reviewed(desk: Desk, work: Work) -> None:
 
 def preflight(desk: Desk, card: Record, tip: str) -> Item:
     work = desk.require_work(card)
-    others = [
-        w
-        for w in queues.fetch_missing(desk)
-        if w.card.id != card.id and not planning.is_closed(w.card)
-    ]
+    others = [w for w in desk.all_work(fetching=True) if w.is_live and w.card.id != card.id]
     for item in Queue(desk, tip).items([work, *others]):
         if item.work is work:
             return item
@@ -72,9 +67,9 @@ def _require_landable(item: Item, accept_risk: bool, expected: str | None) -> li
 
 def _result(desk: Desk, work: Work, tip: str, method: str) -> str:
     code, card, commit = desk.code, work.card, work.commit or ""
-    if method == "rebase":
-        return commit if code.is_ancestor(tip, commit) else merges.rebased(code, commit, tip)
     tree = merges.trial(code, tip, commit).tree
+    if method == "rebase":
+        return commit if code.is_ancestor(tip, commit) else merges.rebased(code, commit, tip, tree)
     if method == "squash":
         return merges.commit(
             code, tree, [tip], f"{card.title}\n\nCard: {card.id}\n", author_of=commit
@@ -101,7 +96,7 @@ def _verify_together(desk: Desk, item: Item, tip: str, result: str, accept_risk:
             f"{desk.target} has moved, and no configured command can verify the result",
             "see 'git kb setup', or add --accept-risk",
         )
-    return ["the merged result was not verified"] * bool(untested)
+    return ["the merged result was not verified"] if untested else []
 
 
 def _move_target(desk: Desk, card: Record, tip: str, result: str) -> bool:
@@ -144,20 +139,6 @@ def _follow_locally(desk: Desk, tip: str) -> None:
             desk.warn(f"your own {desk.target} was left as it is; run 'git pull' there")
 
 
-def _completion(desk: Desk, work: Work, landed: str, risks: Sequence[str] = ()) -> list[Change]:
-    """Git says that the work is on the target, so anyone may record it."""
-    card, lease = desk.store.require(work.card.id), holding.current(desk.store, work.card.id)
-    if card.text("status") == "complete":
-        return []
-    values = {"status": "complete", "landed": landed, "accepted_risks": list(risks) or None}
-    ending = {"ended": states.MERGED, "commit": work.commit}
-    is_ours = lease and work.lease and lease.id == work.lease.id and holding.is_open(lease)
-    return [
-        card.change(planning.LAND, values),
-        *([lease.change("merge", ending)] if lease and is_ours else []),
-    ]
-
-
 def merge(desk: Desk, name: str, *, accept_risk: bool = False, commit: str | None = None) -> Landed:
     desk.store.actor.require_person("merge a card")
     local = LocalState.of_clone(desk.code)
@@ -168,80 +149,46 @@ def merge(desk: Desk, name: str, *, accept_risk: bool = False, commit: str | Non
         with target.fresh_tip(desk.code, desk.target, strict=True) as tip:
             # An interrupted run may have moved the target already.
             begun = local.get(f"merging:{card.id}")
-            if begun and not planning.is_closed(card) and desk.code.is_ancestor(begun[0], tip):
-                return _finish(
-                    desk, desk.require_work(card)._replace(commit=begun[1]), tip, begun[0], begun[2]
-                )
+            if begun and desk.code.is_ancestor(begun["result"], tip):
+                work = desk.require_work(card)._replace(commit=begun["commit"])
+                return _finish(desk, work, tip, begun["result"], begun["risks"])
             item = preflight(desk, card, tip)
-            if item.bucket == MERGED:
-                return _finish(
-                    desk, item.work, tip, item.landed or tip, card.items("accepted_risks")
+            if item.work.has_landed and not planning.is_closed(card):
+                raise Refused(
+                    f"card '{card.name}' was reopened, and has no new work",
+                    f"run 'git kb lease take {card.name}'",
                 )
+            if item.bucket == MERGED:
+                risks = card.items("accepted_risks")
+                return _finish(desk, item.work, tip, item.landed or tip, risks)
             risks = _require_landable(item, accept_risk, commit or local.get(f"reviewed:{card.id}"))
             result = _result(desk, item.work, tip, desk.config_at(tip).merge_method)
             risks += _verify_together(desk, item, tip, result, accept_risk)
             catch_up(desk)
-            was, now = item.work.lease, holding.current(desk.store, card.id)
-            if was and not (now and now.id == was.id and holding.is_open(now)):
-                continue  # revoked or taken over while it was being verified
-            local.set(f"merging:{card.id}", [result, item.work.commit, risks])
+            if not _still_stands(desk, item.work):
+                continue
+            begun = {"result": result, "commit": item.work.commit, "risks": risks}
+            local.set(f"merging:{card.id}", begun)
             if _move_target(desk, card, tip, result):
                 return _finish(desk, item.work, result, result, risks)
     raise Failed(f"{desk.target} keeps moving", "run the command again")
 
 
+def _still_stands(desk: Desk, work: Work) -> bool:
+    """Verifying takes time, in which the work may have been revoked, sent back or taken over."""
+    card, lease = desk.store.require(work.card.id), holding.current(desk.store, work.card.id)
+    return card.heads == work.card.heads and (
+        work.lease is None or (lease is not None and lease.heads == work.lease.heads)
+    )
+
+
 def _finish(desk: Desk, work: Work, tip: str, landed: str, risks: Sequence[str]) -> Landed:
     _follow_locally(desk, tip)
-    desk.leases.claim(lambda _: _completion(desk, work, landed, risks))
-    LocalState.of_clone(desk.code).set(f"merging:{work.card.id}", None)
+    try:
+        desk.leases.claim(lambda _: noticing.completion(desk, work, landed, risks))
+    except Failed as error:
+        error.details += (f"{desk.target} has the work; run the merge again to complete the card",)
+        raise
+    for note in ("merging", "reviewed"):
+        LocalState.of_clone(desk.code).set(f"{note}:{work.card.id}", None)
     return Landed(desk.store.require(work.card.id), landed, risks)
-
-
-def notice_landings(desk: Desk) -> list[Record]:
-    """Complete the cards whose work reached the target some other way, such as a pull request."""
-    if not any(work.offered and not planning.is_closed(work.card) for work in desk.all_work()):
-        return []
-    with target.fresh_tip(desk.code, desk.target) as tip:
-        queue = Queue(desk, tip)
-        offered = [
-            w for w in queues.fetch_missing(desk) if w.offered and not planning.is_closed(w.card)
-        ]
-        found = [(w, at) for w in offered if (at := _landing(desk, queue, w))]
-    if found:
-        desk.leases.claim(lambda _: [c for work, at in found for c in _completion(desk, work, at)])
-    return [work.card for work, _ in found]
-
-
-def _landing(desk: Desk, queue: Queue, work: Work) -> str | None:
-    if work.commit:
-        return queue.landed_at(work.commit)
-    # The host deleted the branch before this clone fetched it; only the trailer is left to go by.
-    search = ("rev-list", "-1", "--fixed-strings", f"--grep=Card: {work.card.id}", queue.tip)
-    return desk.code.run(*search).text or None
-
-
-def prune(desk: Desk) -> tuple[list[str], dict[str, str]]:
-    """Remove the clean worktrees of merged cards. Returns those removed, and why others stay."""
-    removed, kept = [], {}
-    for work in desk.all_work():
-        lease, folder = work.lease, work.worktree
-        if (
-            not (lease and folder)
-            or lease.fields.get("here")
-            or folder == worktrees.main_folder(desk.code)
-        ):
-            continue
-        if states.of(lease) != states.MERGED:
-            if not holding.is_open(lease):
-                kept[folder] = f"its work was {states.of(lease)}, not merged"
-        elif work.commit != work.offered:
-            kept[folder] = "it has commits that were not merged"
-        elif worktrees.uncommitted(folder):
-            kept[folder] = "it has uncommitted changes"
-        elif folder == desk.code.worktree:
-            kept[folder] = "you are in it"
-        elif why := worktrees.remove(desk.code, folder, work.branch, work.offered):
-            kept[folder] = why
-        else:
-            removed.append(folder)
-    return removed, kept

@@ -1,15 +1,16 @@
 """The queue: what could land, what stands in its way, and in which order to take it."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from gitkb import reports
 from gitkb.cache import Cache
-from gitkb.cards import dependencies, holding, planning, states, target
+from gitkb.cards import dependencies, holding, planning, states
 from gitkb.git import merges, worktrees
 from gitkb.landing import verification
-from gitkb.landing.work import Desk, Work, paths_of
+from gitkb.landing.work import Desk, Work
 from gitkb.store import Record
 from gitkb.text import counted
 
@@ -41,167 +42,140 @@ class Queue:
 
     def _remembered(self, key: str, work_out: Callable[[], Any]) -> Any:
         """An answer about two commits never changes."""
-        if key not in (known := self._cache.get([key])):
-            self._cache.put(known := {key: work_out()})
+        known = self._cache.get([key])
+        if key not in known:
+            known[key] = work_out()
+            self._cache.put(known)
         return known[key]
 
     def conflicts(self, ours: str, theirs: str) -> list[str]:
-        return list(
-            self._remembered(
-                f"conflicts {ours} {theirs}",
-                lambda: merges.trial(self._desk.code, ours, theirs).conflicts,
-            )
-        )
+        def work_out() -> list[str]:
+            return merges.trial(self._desk.code, ours, theirs).conflicts
+
+        return list(self._remembered(f"conflicts {ours} {theirs}", work_out))
 
     def files(self, commit: str) -> list[str]:
-        return list(
-            self._remembered(
-                f"files {self.tip} {commit}", lambda: paths_of(self._desk.changes(self.tip, commit))
-            )
-        )
+        key = f"files {self.tip} {commit}"
+        return list(self._remembered(key, lambda: self._desk.changed_paths(self.tip, commit)))
 
-    def landed_at(self, commit: str) -> str | None:
-        """The target's commit that brought this work in, by merge, squash or rebase."""
-        found: str | None = self._remembered(
-            f"landed {self.tip} {commit}", lambda: self._find_landing(commit)
-        )
+    def landing_of(self, work: Work) -> str | None:
+        """The target's commit that brought offered work in, by merge, squash or rebase."""
+        code, commit = self._desk.code, work.commit
+        if not work.awaits_landing:
+            return None
+        if commit is None:
+            # The host deleted the branch before this clone fetched it; the trailer is left.
+            earlier = code.commit_of(work.card.text("landed")) if work.card.text("landed") else None
+            span = f"{earlier}..{self.tip}" if earlier else self.tip
+            return code.run("rev-list", "-1", f"--grep=Card: {work.card.id}", span).text or None
+        if not (self.files(commit) or code.is_ancestor(work.offered, commit)):
+            # A branch that was reset to the target is on it, but its work may not be.
+            commit = code.commit_of(work.offered)
+            if commit is None:
+                return None
+        key = f"landed {self.tip} {commit}"
+        found: str | None = self._remembered(key, lambda: self._find_landing(commit))
         return found
 
     def _find_landing(self, commit: str) -> str | None:
         code, since = self._desk.code, f"{commit}..{self.tip}"
-        if code.is_ancestor(commit, self.tip):
-            line = code.run("rev-list", "--first-parent", "--parents", since).text.split("\n")
-            holding_it = (row.split() for row in reversed(line) if row)
-            first = next((row for row in holding_it if code.is_ancestor(commit, row[0])), None)
-            return first[0] if first and first[1] != commit else commit
-        if not (files := self.files(commit)):
+        mainline = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", since)
+        if files := self.files(commit):
+            # Squashed or rebased: merging it into such a commit would change nothing.
+            for candidate in code.run(*mainline, "--", *files[:100]).text.split()[:_LOOKED_BACK]:
+                if merges.trial(code, candidate, commit) == (merges.tree_of(code, candidate), []):
+                    return candidate
             return None
-        walk = (
-            "--literal-pathspecs",
-            "rev-list",
-            "--first-parent",
-            "--reverse",
-            since,
-            "--",
-            *files[:100],
-        )
-        for candidate in code.run(*walk).text.split()[:_LOOKED_BACK]:
-            if merges.trial(code, candidate, commit) == (merges.tree_of(code, candidate), []):
-                return candidate
-        return None
+        if not code.is_ancestor(commit, self.tip):
+            return None
+        descendants = set(code.run("rev-list", "--ancestry-path", since).text.split())
+        for row in code.run(*mainline, "--parents").text.splitlines():
+            candidate, *parents = row.split()
+            if candidate in descendants:
+                return commit if parents[0] == commit else candidate
+        return commit
 
-    def item(self, work: Work) -> Item | None:
+    def _item(self, work: Work, dirty: Sequence[str]) -> Item | None:
         """None for work that has produced nothing yet."""
-        card, lease, commit = work.card, work.lease, work.commit
+        card, commit = work.card, work.commit
         report = reports.latest(self._desk.store, verification.TYPE, card.id, commit)
-        if card.text("status") == "complete":
+        if work.has_landed:
             return Item(work, MERGED, [], [], report, card.text("landed") or None)
-        is_offered = commit and work.offered
-        if is_offered and (landed := self.landed_at(commit or "")):
+        if landed := self.landing_of(work):
             return Item(work, MERGED, [], [], report, landed)
-        files = self.files(commit) if commit else []
-        dirty = worktrees.uncommitted(work.worktree) if work.worktree else []
-        flags = [
-            Flag(
-                "dirty-worktree", NOTES, f"{counted(len(dirty), 'uncommitted file')} would not land"
-            )
-        ] * bool(dirty)
-        is_over = not holding.is_open(lease) if lease else not planning.is_external(card)
-        if is_over or card.text("status") == "dropped":
-            how = states.of(lease) if lease and is_over else "dropped"
-            return Item(
-                work, ABANDONED, files, [Flag(how, BLOCKS, f"the work was {how}"), *flags], report
-            )
+        files, flags = self.files(commit) if commit else [], []
+        if dirty:
+            message = f"{counted(len(dirty), 'uncommitted file')} would not land"
+            flags.append(Flag("dirty-worktree", NOTES, message))
+        if not work.is_live:
+            return Item(work, ABANDONED, files, [_ending(work), *flags], report)
         if not (commit and files):
             return None
-        flags += self._flags(work, files, report)
         if conflicts := self.conflicts(self.tip, commit):
-            flags.insert(
-                0,
-                Flag(
-                    "conflict",
-                    BLOCKS,
-                    f"it conflicts with {self._desk.target} in {', '.join(conflicts[:5])}",
-                ),
-            )
+            message = f"it conflicts with {self._desk.target} in {', '.join(conflicts[:5])}"
+            flags.append(Flag("conflict", BLOCKS, message))
+        flags += [*_evidence_flags(report, commit), *self._other_flags(work, files)]
         return Item(work, CONFLICTED if conflicts else READY, files, flags, report)
 
-    def _flags(self, work: Work, files: Sequence[str], report: Record | None) -> list[Flag]:
-        store, flags = self._desk.store, []
-        if report is None:
-            flags.append(Flag("verification-missing", WARNS, "it has not been verified"))
-        elif report.fields.get("passed") is not True:
-            flags.append(
-                Flag(
-                    "verification-failed",
-                    BLOCKS,
-                    f"verification failed: {'; '.join(report.items('problems')[:2])}",
-                )
-            )
-        elif report.text("commit") != work.commit:
-            flags.append(
-                Flag("verification-outdated", WARNS, "it has commits that were not verified")
-            )
-        if report and (waivers := report.items("waivers")):
-            flags.append(
-                Flag("new-waivers", NOTES, f"it adds inline waivers: {'; '.join(waivers[:3])}")
-            )
+    def _other_flags(self, work: Work, files: Sequence[str]) -> Iterator[Flag]:
+        store, lease = self._desk.store, work.lease
         if len(files) >= self._desk.leases.config.merge_large_change:
-            flags.append(Flag("large-change", WARNS, f"it changes {len(files)} files"))
+            yield Flag("large-change", WARNS, f"it changes {len(files)} files")
         if waiting := dependencies.waiting_for(store, work.card):
-            flags.append(
-                Flag("dependencies", BLOCKS, f"it waits for {', '.join(x.name for x in waiting)}")
-            )
-        if work.lease and holding.has_expired(work.lease, store.now()):
-            flags.append(Flag("stale-worker", NOTES, "its lease has expired"))
-        if work.lease and work.lease.text("reason"):
-            flags.append(
-                Flag(
-                    "unfinished",
-                    WARNS,
-                    f"it is {states.of(work.lease)}: {work.lease.text('reason')}",
-                )
-            )
-        return flags
+            yield Flag("dependencies", BLOCKS, f"it waits for {', '.join(x.name for x in waiting)}")
+        if lease and holding.has_expired(lease, store.now()):
+            yield Flag("stale-worker", NOTES, "its lease has expired")
+        if lease and lease.text("reason"):
+            yield Flag("unfinished", WARNS, f"it is {states.of(lease)}: {lease.text('reason')}")
 
     def items(self, works: Sequence[Work]) -> list[Item]:
         """By bucket, and within one in the order to merge: clean, urgent and small ones first."""
-        items = [item for work in works if (item := self.item(work))]
+        with ThreadPoolExecutor(4) as pool:  # looking through a large worktree is the slow part
+            found = map(self._item, works, pool.map(_uncommitted, works))
+            items = [item for item in found if item]
         live = [(item, set(item.files)) for item in items if item.bucket in (READY, CONFLICTED)]
         for (one, ours), (other, theirs) in itertools.combinations(live, 2):
             if shared := sorted(ours & theirs):
                 clash = self.conflicts(*sorted((one.work.commit or "", other.work.commit or "")))
+                verb = "would conflict with" if clash else "overlaps"
                 for item, rival in ((one, other), (other, one)):
-                    verb = "would conflict with" if clash else "overlaps"
-                    item.flags.append(
-                        Flag(
-                            "overlap",
-                            WARNS,
-                            f"it {verb} card {rival.work.card.name} in {(clash or shared)[0]}",
-                        )
-                    )
-
-        def order(item: Item) -> tuple[int, ...]:
-            effects = [flag.effect for flag in item.flags]
-            weights = (
-                BLOCKS in effects,
-                effects.count(WARNS),
-                planning.urgency(item.work.card),
-                len(item.files),
-            )
-            return BUCKETS.index(item.bucket), *weights
-
-        return sorted(items, key=order)
+                    message = f"it {verb} card {rival.work.card.name} in {(clash or shared)[0]}"
+                    item.flags.append(Flag("overlap", WARNS, message))
+        return sorted(items, key=_order)
 
 
-def fetch_missing(desk: Desk) -> list[Work]:
-    """All the work, having fetched the branches that others offered and this clone lacks."""
-    works = desk.all_work()
-    lacking = [
-        w.branch for w in works if w.offered and not w.commit and not planning.is_closed(w.card)
-    ]
-    if lacking and desk.remote:
-        target.fetch_branches(desk.code, desk.remote, lacking)
-        desk.forget_refs()
-        return desk.all_work()
-    return works
+def _uncommitted(work: Work) -> list[str]:
+    return worktrees.uncommitted(work.worktree) if work.worktree and not work.has_landed else []
+
+
+def _ending(work: Work) -> Flag:
+    if planning.is_closed(work.card):
+        return Flag("closed", BLOCKS, f"the card is {work.card.text('status')}, with no merge")
+    how = states.of(work.lease) if work.lease else states.REVOKED
+    return Flag(how, BLOCKS, f"the work was {how}")
+
+
+def _evidence_flags(report: Record | None, commit: str) -> Iterator[Flag]:
+    if report is None:
+        yield Flag("verification-missing", WARNS, "it has not been verified")
+        return
+    if report.fields.get("passed") is not True:
+        problems = "; ".join(report.items("problems")[:2])
+        yield Flag("verification-failed", BLOCKS, f"verification failed: {problems}")
+    elif report.text("commit") != commit:
+        yield Flag("verification-outdated", WARNS, "it has commits that were not verified")
+    if waivers := report.items("waivers"):
+        yield Flag("new-waivers", NOTES, f"it adds inline waivers: {'; '.join(waivers[:3])}")
+
+
+def _order(item: Item) -> tuple[int, ...]:
+    effects = [flag.effect for flag in item.flags]
+    if item.bucket in (MERGED, ABANDONED):
+        return (BUCKETS.index(item.bucket),)
+    return (
+        BUCKETS.index(item.bucket),
+        BLOCKS in effects,
+        effects.count(WARNS),
+        planning.urgency(item.work.card),
+        len(item.files),
+    )

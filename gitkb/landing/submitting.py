@@ -43,7 +43,11 @@ def _body(card: Record, report: Record) -> str:
     return "\n\n".join(filter(None, [card.text("description"), *parts, f"Card: {card.id}"])) + "\n"
 
 
-def _link(url: str, base: str, draft: Submitted) -> str | None:
+def _is_gitlab(url: str) -> bool:
+    return "gitlab" in transport.repository_key(url).partition("/")[0]
+
+
+def _link(url: str, base: str, head: str, draft: Submitted) -> str | None:
     key, parts = transport.repository_key(url), urlsplit(transport.without_credentials(url))
     if key.startswith(("/", ".")):
         return None
@@ -52,7 +56,7 @@ def _link(url: str, base: str, draft: Submitted) -> str | None:
         if parts.scheme.startswith("http")
         else f"https://{key}"
     )
-    if "gitlab" in key.partition("/")[0]:
+    if _is_gitlab(url):
         names = {
             "source_branch": draft.branch,
             "target_branch": base,
@@ -61,47 +65,26 @@ def _link(url: str, base: str, draft: Submitted) -> str | None:
         }
         page, query = "-/merge_requests/new", {f"merge_request[{k}]": v for k, v in names.items()}
     else:
-        page, query = (
-            f"compare/{quote(base)}...{quote(draft.branch)}",
-            {"expand": "1", "title": draft.title, "body": draft.body},
-        )
+        page = f"compare/{quote(base)}...{quote(head, safe='/:')}"
+        query = {"expand": "1", "title": draft.title, "body": draft.body}
     if len(urlencode(query)) > _LONGEST_LINK:
         query.popitem()
     return f"{site}/{page}?{urlencode(query)}"
 
 
-def _open_request(desk: Desk, url: str, draft: Submitted) -> str | None:
-    host = transport.repository_key(url).partition("/")[0]
-    if "gitlab" in host:
-        argv = [
-            "glab",
-            "mr",
-            "create",
-            "--yes",
-            f"--source-branch={draft.branch}",
-            f"--target-branch={desk.target}",
-            f"--description={draft.body}",
-        ]
+def _open_request(desk: Desk, url: str, draft: Submitted, head: str) -> str | None:
+    if _is_gitlab(url):
+        argv = ["glab", "mr", "create", "--yes", f"--source-branch={draft.branch}"]
+        argv += [f"--target-branch={desk.target}", f"--description={draft.body}"]
     else:
-        argv = [
-            "gh",
-            "pr",
-            "create",
-            f"--head={draft.branch}",
-            f"--base={desk.target}",
-            f"--body={draft.body}",
-        ]
+        argv = ["gh", "pr", "create", f"--head={head}", f"--base={desk.target}"]
+        argv += [f"--body={draft.body}"]
     if not shutil.which(argv[0]):
         return None
-    result = run(
-        [*argv, f"--title={draft.title}"],
-        cwd=desk.code.folder,
-        env=child_environment(),
-        timeout=120,
-    )
-    said = (
-        result.text if result.code == 0 or "already exists" not in result.stderr else result.stderr
-    )
+    argv.append(f"--title={draft.title}")
+    result = run(argv, cwd=desk.code.folder, env=child_environment(), timeout=120)
+    # A request that is open already is named in the complaint.
+    said = result.stderr if "already exists" in result.stderr else result.text
     if links := [word for word in said.split() if word.startswith("http")]:
         return links[-1]
     desk.warn(f"{argv[0]} did not open the request: {GitError('', result.stderr).cause}")
@@ -114,6 +97,8 @@ def submit(desk: Desk, card: Record) -> Submitted:
         raise Refused(
             "there is no remote to submit to", f"land it with 'git kb merge {card.name} --yes'"
         )
+    if not work.is_live:
+        raise Refused(f"the work on card '{card.name}' is over", "see 'git kb queue'")
     report = reports.latest(desk.store, verification.TYPE, card.id, work.commit)
     if not (
         report and report.text("commit") == work.commit and report.fields.get("passed") is True
@@ -134,7 +119,11 @@ def submit(desk: Desk, card: Record) -> Submitted:
         )
     draft = Submitted(work.branch, card.text("title"), _body(card, report), None, False)
     url = desk.code.setting(f"remote.{remote}.url") or remote
-    opened = _open_request(desk, url, draft)
+    head = work.branch
+    if remote != desk.remote and not _is_gitlab(url):  # the request is made where the target is
+        owner = transport.repository_key(url).rpartition("/")[0].rpartition("/")[2]
+        url, head = desk.code.setting(f"remote.{desk.remote}.url") or url, f"{owner}:{head}"
+    opened = _open_request(desk, url, draft, head)
     if opened and opened != card.text("request"):
         desk.store.write([card.change("submit", {"request": opened})], "claim")
-    return draft._replace(url=opened or _link(url, desk.target, draft), opened=bool(opened))
+    return draft._replace(url=opened or _link(url, desk.target, head, draft), opened=bool(opened))

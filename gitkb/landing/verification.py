@@ -1,22 +1,19 @@
 """Verifying a commit: the target's commands, the routed lenses' checks, and the card's scope."""
 
 import contextlib
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gitkb import reports, secrets, trust
-from gitkb.cards import checkouts, planning, target
+from gitkb.cards import checkouts, commands, holding, planning, target
 from gitkb.config import Config
-from gitkb.errors import BadInput, Refused
+from gitkb.errors import BadInput, KbError, Refused
 from gitkb.git import Repo, merges, transport, worktrees
-from gitkb.git.process import child_environment, run
-from gitkb.landing.work import Desk, Work, paths_of
-from gitkb.store import Change, Record
+from gitkb.landing.work import Desk, Work
+from gitkb.store import Change, Record, sync
 
 TYPE = "verification"
 NO_COMMAND = "there is no command to verify with; see 'git kb setup', or pass --cmd"
-_KEPT_OUTPUT = 4000
 _LISTED = 200
 
 
@@ -24,22 +21,6 @@ class Notes(NamedTuple):
     commands: Sequence[str] = ()  # besides the configured ones
     risks: Sequence[str] = ()
     questions: Sequence[str] = ()
-
-
-def _run(command: str, folder: str, timeout: float) -> dict[str, Any]:
-    began = time.monotonic()
-    argv = ["sh", "-c", 'exec 2>&1; sh -c "$0"', command]
-    result = run(argv, cwd=folder, env=child_environment(), timeout=timeout)
-    # Masked before it is cut, so that the cut cannot leave half of a secret.
-    output = secrets.mask(
-        (result.stdout[-50 * _KEPT_OUTPUT :].decode(errors="replace") or result.stderr).strip()
-    )
-    return {
-        "command": secrets.mask(command),
-        "exit": result.code,
-        "seconds": round(time.monotonic() - began, 2),
-        "output": "…" * (len(output) > _KEPT_OUTPUT) + output[-_KEPT_OUTPUT:],
-    }
 
 
 def configured_commands(code: Repo, config: Config) -> Sequence[str]:
@@ -57,44 +38,45 @@ def examine(
 ) -> dict[str, Any]:
     """Run everything on a commit, in `folder` if it is checked out there."""
     config = desk.config_at(tip)
-    commands = [*configured_commands(desk.code, config), *extra]
+    wanted = [*configured_commands(desk.code, config), *extra]
     with contextlib.ExitStack() as cleanup:
-        if commands and folder is None:
+        if wanted and folder is None:
             folder = cleanup.enter_context(merges.scratch_checkout(desk.code, commit))
             checkouts.set_up(desk.code, folder, config, desk.warn)
-        results = [_run(command, folder or "", config.verify_timeout) for command in commands]
-    files, checked = paths_of(desk.changes(tip, commit)), desk.check(tip, commit)
+        results = [
+            commands.run(each, folder or "", config.verify_timeout, desk.stopping)
+            for each in wanted
+        ]
+    files, checked = desk.changed_paths(tip, commit), desk.check(tip, commit).masked()
     problems = [
-        f"'{each['command']}' exited with {each['exit']}" for each in results if each["exit"]
+        *(f"'{each.command}' exited with {each.exit}" for each in results if each.exit),
+        *(f"{f.path}:{f.line}: {f.message} [{f.fingerprint}]" for f in checked.blocking),
+        *(f"could not check {s.path or s.check}: {s.reason}" for s in checked.failures),
+        *(f"{path} is outside the card's paths" for path in planning.outside_scope(card, files)),
     ]
-    problems += [f"{f.path}:{f.line}: {f.message} [{f.fingerprint}]" for f in checked.blocking]
-    problems += [
-        f"could not check {skip.path or skip.check}: {skip.reason}" for skip in checked.failures
-    ]
-    problems += [
-        f"{path} is outside the card's paths" for path in planning.outside_scope(card, files)
-    ]
-    if not (commands or config.verify_none):
+    if not (wanted or config.verify_none):
         problems.append(NO_COMMAND)
     if not files:
         problems.append("the branch changes nothing")
+    advice = (finding for finding in checked.findings if not finding.blocking)
+    inline = ((finding, why) for finding, why in checked.waived if why.source == "inline")
     return {
         "passed": not problems,
-        "problems": problems[:_LISTED],
-        "commands": results,
-        "changed": [path.encode(errors="replace").decode() for path in files[:_LISTED]],
+        "problems": _storable(problems),
+        "commands": [each._asdict() for each in results],
+        "changed": _storable(files),
+        "changed_count": len(files),
         "lenses": [lens.id for lens in checked.lenses],
-        "advice": [f"{f.path}:{f.line}: {f.message}" for f in checked.findings if not f.blocking][
-            :_LISTED
-        ],
-        "waivers": [
-            f"{f.path}:{f.line} {f.rule}: {w.reason}"
-            for f, w in checked.waived
-            if w.source == "inline"
-        ],
+        "advice": _storable(f"{f.path}:{f.line}: {f.message}" for f in advice),
+        "waivers": _storable(f"{f.path}:{f.line} {f.rule}: {why.reason}" for f, why in inline),
         "decisions": [f"{each['alias']} {each['title']}" for each in checked.decisions],
         "base": tip,
     }
+
+
+def _storable(lines: Iterable[str]) -> list[str]:
+    """Few enough for one record, and valid text even where a path is not."""
+    return [line.encode(errors="replace").decode() for line in list(lines)[:_LISTED]]
 
 
 def _require_committed(work: Work) -> None:
@@ -112,29 +94,53 @@ def verify(desk: Desk, card: Record, notes: Notes = Notes()) -> Record:  # noqa:
     if planning.is_closed(card):
         raise Refused(f"card '{card.name}' is {card.text('status')}", "see 'git kb board'")
     work = desk.require_work(card)
-    assert work.commit
+    if not (work.lease or work.is_live):
+        raise Refused(
+            f"the work on card '{card.name}' is over",
+            f"start again with 'git kb card start {card.name} --external'",
+        )
     _require_committed(work)
+    if work.lease and holding.is_provisional(work.lease) and not sync.denied_since(desk.store):
+        with contextlib.suppress(transport.Unreachable):
+            desk.leases.confirm_provisional()
     with target.fresh_tip(desk.code, desk.target) as tip:
         configured_commands(desk.code, desk.config_at(tip))
-        lease = work.lease and desk.leases.move(card.id, "verify")
-        found = examine(desk, card, tip, work.commit, work.worktree, notes.commands)
+        if work.lease:
+            work = work._replace(lease=desk.leases.move(card.id, "verify"))
+        made: list[Change] = []
+        try:
+            made.append(_report(desk, work, tip, notes))
+            if made[0].set["passed"]:
+                _offer(desk, work, made[0])
+                return desk.store.require(made[0].record)
+        except (KbError, KeyboardInterrupt):
+            with contextlib.suppress(KbError):
+                _back_to_work(desk, work, [] if made and desk.store.get(made[0].record) else made)
+            raise
+    _back_to_work(desk, work, made)
+    return desk.store.require(made[0].record)
+
+
+def _report(desk: Desk, work: Work, tip: str, notes: Notes) -> Change:
+    assert work.commit
+    found = examine(desk, work.card, tip, work.commit, work.worktree, notes.commands)
     if work.worktree and worktrees.has_moved(work.worktree, work.commit):
-        found |= {
-            "passed": False,
-            "problems": [*found["problems"], "tracked files changed during the run"],
-        }
-    said = {"risks": list(notes.risks), "questions": list(notes.questions)}
-    report = reports.creation(TYPE, card.id, work.commit, secrets.mask_within(found | said))
-    if found["passed"]:
-        _offer(desk, work, lease, report)
-    elif lease:
-        desk.leases.move(card.id, "fail", lease_id=lease.id, also=[report])
+        found["passed"] = False
+        found["problems"].append("tracked files changed during the run")
+    found |= {"risks": list(notes.risks), "questions": list(notes.questions)}
+    return reports.creation(TYPE, work.card.id, work.commit, secrets.mask_within(found))
+
+
+def _back_to_work(desk: Desk, work: Work, made: Sequence[Change]) -> None:
+    if work.lease:
+        desk.leases.move(work.card.id, "fail", lease_id=work.lease.id, also=made)
+    elif (card := desk.store.require(work.card.id)).text("status") == "in-review":
+        desk.store.write([*made, card.change("verify", {"status": "in-progress"})], "claim")
     else:
-        desk.store.write([report, card.change("verify", {"status": "in-progress"})], "claim")
-    return desk.store.require(report.record)
+        desk.store.write(made, "claim")
 
 
-def _offer(desk: Desk, work: Work, lease: Record | None, report: Change) -> None:
+def _offer(desk: Desk, work: Work, report: Change) -> None:
     """Publish the branch with its event: in one atomic push, where the two share a remote."""
     assert work.commit
     # A rebased branch may replace what this same work published before, and nothing else.
@@ -142,26 +148,35 @@ def _offer(desk: Desk, work: Work, lease: Record | None, report: Change) -> None
     branch = transport.Companion(
         work.commit, f"refs/heads/{work.branch}", work.offered if is_rewritten else None
     )
+    # Whoever beats a provisional claim will need the branch's name.
+    remote = None if work.lease and holding.is_provisional(work.lease) else desk.remote
     link = desk.store.upstream
-    is_shared = link and desk.store.repo is desk.code and link.remote == desk.remote
-    companion = branch if is_shared and not (lease and lease.fields.get("provisional")) else None
-    if desk.remote and not companion:
-        pushed = transport.push(
-            desk.code, desk.remote, None, "", desk.code.seconds("kb.timeout", 300), companion=branch
-        )
-        if pushed.outcome is not transport.Outcome.ACCEPTED:
-            desk.warn(
-                f"the branch was not published: {pushed.reason}; 'git kb card submit' tries again"
-            )
-    if lease:
+    is_shared = link and desk.store.repo is desk.code and link.remote == remote
+    companion = branch if is_shared else None
+    if work.lease:
         desk.leases.move(
             work.card.id,
             "ready",
-            lease_id=lease.id,
+            lease_id=work.lease.id,
             also=[report],
             companion=companion,
             commit=work.commit,
         )
     else:
-        offered = work.card.change("verify", {"status": "in-review", "commit": work.commit})
-        desk.leases.claim(lambda _: [report, offered], companion=companion)
+        desk.leases.claim(lambda _: [report, _in_review(desk, work)], companion=companion)
+    if remote and not companion:
+        timeout = desk.code.seconds("kb.timeout", 300)
+        pushed = transport.push(desk.code, remote, None, "", timeout, companion=branch)
+        if pushed.outcome is not transport.Outcome.ACCEPTED:
+            desk.warn(
+                f"the branch was not published: {pushed.reason}; 'git kb card submit' tries again"
+            )
+
+
+def _in_review(desk: Desk, work: Work) -> Change:
+    card = desk.store.require(work.card.id)
+    if not planning.is_external(card) or card.text("branch") != work.branch:
+        raise Refused(
+            f"card '{card.name}' is no longer worked on in '{work.branch}'", "see 'git kb board'"
+        )
+    return card.change("verify", {"status": "in-review", "commit": work.commit})

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitkb import config as configuration
-from gitkb.cards import holding, planning, target
+from gitkb.cards import holding, planning, states, target
 from gitkb.cards.leases import Leases
 from gitkb.errors import NotFound
 from gitkb.git import Repo, diffs, worktrees
@@ -29,6 +29,23 @@ class Work(NamedTuple):
         """The commit that was last put up for review."""
         return (self.lease or self.card).text("commit")
 
+    @property
+    def is_live(self) -> bool:
+        if planning.is_closed(self.card):
+            return False
+        return holding.is_open(self.lease) if self.lease else planning.is_external(self.card)
+
+    @property
+    def has_landed(self) -> bool:
+        """As recorded. It stays so if a person reopens the card."""
+        if self.lease and states.of(self.lease) == states.MERGED:
+            return True
+        return bool(self.card.text("landed")) and not self.is_live
+
+    @property
+    def awaits_landing(self) -> bool:
+        return bool(self.offered) and not (self.has_landed or planning.is_closed(self.card))
+
 
 class Desk:
     """What verification, the queue and merging all work with."""
@@ -39,6 +56,7 @@ class Desk:
         self.code: Repo = leases.code
         self.warn = leases.warn
         self.check = check
+        self.stopping: Callable[[], bool] = lambda: False  # ends a verification early
 
     @functools.cached_property
     def target(self) -> str:
@@ -56,7 +74,7 @@ class Desk:
         return self.code.refs("refs/heads/", "refs/remotes/")
 
     @functools.cached_property
-    def _checkouts(self) -> dict[str, str]:
+    def checkouts(self) -> dict[str, str]:
         return worktrees.by_branch(self.code)
 
     @functools.cached_property
@@ -65,27 +83,35 @@ class Desk:
         return clone
 
     def forget_refs(self) -> None:
-        for name in ("_tips", "_checkouts"):
+        for name in ("_tips", "checkouts"):
             self.__dict__.pop(name, None)
 
     def work_on(self, card: Record, lease: Record | None) -> Work | None:
-        if card.text("branch") and (planning.is_external(card) or lease is None):
+        if planning.is_external(card):
             lease = None
-        elif lease is None:
+        branch = (lease or card).text("branch")
+        if not branch:
             return None
-        holder = lease or card
-        branch, offered = holder.text("branch"), holder.text("commit")
-        local = self._tips.get(f"refs/heads/{branch}")
-        commit = local
-        if local is None or holder.text("clone") != self._clone:
-            # Someone else's: what they offered, or what they have pushed on top of it since.
-            pushed = self._tips.get(f"refs/remotes/{self.remote}/{branch}")
-            known = self.code.commit_of(offered) if offered and offered != pushed else pushed
-            is_newer = pushed and known and pushed != known and self.code.is_ancestor(known, pushed)
-            commit = pushed if is_newer else known or (None if offered else local)
-        return Work(
-            card, lease, branch, commit, self._checkouts.get(branch) if commit == local else None
-        )
+        work, local = Work(card, lease, branch, None, None), self._tips.get(f"refs/heads/{branch}")
+        if local and self.is_own(work):
+            commit: str | None = local
+        elif work.has_landed:
+            commit = work.offered or None
+        else:
+            commit = self._published(work) or (None if work.offered else local)
+        folder = self.checkouts.get(branch) if commit == local else None
+        return work._replace(commit=commit, worktree=folder)
+
+    def is_own(self, work: Work) -> bool:
+        return (work.lease or work.card).text("clone") == self._clone
+
+    def _published(self, work: Work) -> str | None:
+        """What its holder offered, or what they have pushed on top of that since."""
+        pushed = self._tips.get(f"refs/remotes/{self.remote}/{work.branch}")
+        if not work.offered or pushed == work.offered:
+            return pushed
+        offered = self.code.commit_of(work.offered)
+        return pushed if offered and pushed and self.code.is_ancestor(offered, pushed) else offered
 
     def require_work(self, card: Record) -> Work:
         self.forget_refs()
@@ -95,7 +121,7 @@ class Desk:
             raise NotFound(
                 f"no work has started on card '{card.name}'", f"run 'git kb lease take {card.name}'"
             )
-        if self.remote and (work.commit is None or (lease or card).text("clone") != self._clone):
+        if self.remote and not (work.commit and self.is_own(work)):
             target.fetch_branches(self.code, self.remote, [work.branch])
             self.forget_refs()
             work = self.work_on(card, lease) or work
@@ -106,15 +132,18 @@ class Desk:
             )
         return work
 
-    def all_work(self) -> list[Work]:
+    def all_work(self, *, fetching: bool = False) -> list[Work]:
+        """With `fetching`, branches that others offered and this clone lacks are fetched."""
         leases = holding.by_card(self.store)
         found = (self.work_on(card, leases.get(card.id)) for card in self.store.select("card"))
-        return [work for work in found if work]
+        works = [work for work in found if work]
+        lacking = [work.branch for work in works if work.awaits_landing and not work.commit]
+        if fetching and lacking and self.remote:
+            target.fetch_branches(self.code, self.remote, lacking)
+            self.forget_refs()
+            return self.all_work()
+        return works
 
-    def changes(self, tip: str, commit: str) -> list[diffs.FileChange]:
+    def changed_paths(self, tip: str, commit: str) -> list[str]:
         base = self.code.merge_base(tip, commit)
-        return diffs.between(self.code, [base] if base else [], commit)
-
-
-def paths_of(changes: list[diffs.FileChange]) -> list[str]:
-    return sorted({version.path for change in changes for version in (change.now, *change.earlier)})
+        return planning.paths_of(diffs.between(self.code, [base] if base else [], commit))

@@ -125,6 +125,10 @@ def test_expiry_allows_for_skew_and_a_former_holder_is_fenced_out(a, b, card):
     leases(b, skew=5 * HOUR).take(card)
     stale = a.store()
     stale.write([stale.require(old["id"]).change("renew", {"expires": "2999-01-01T00:00:00Z"})])
+    work = a.at(old["worktree"])
+    work.commit({"late.txt": "x"})
+    assert "changed hands" in work.kb("card", "verify", "--cmd", "true", code=1).err
+    assert a.world.remote.tip(old["branch"]) is None
     assert "has passed to Clone B" in a.kb("lease", "heartbeat", card, code=1).err
     a.kb("sync")
     b.kb("sync")

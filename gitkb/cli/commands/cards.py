@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitkb.cards import dependencies, planning
+from gitkb.cards import dependencies, holding, planning
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
 from gitkb.cli.call import Call, Group, command, options
@@ -19,8 +19,9 @@ this_card = click.argument("name", metavar="[CARD]", required=False)
 def named_or_leased(call: Call, name: str | None) -> str:
     if name:
         return name
-    if leased := call.kb.leased_card():
-        return leased[1].id
+    code = call.kb.code_if_any
+    if code and (card_id := holding.card_worked_on(code, code.branch)):
+        return card_id
     raise BadInput("this is not a card's worktree", "name a card from 'git kb card list'")
 
 
@@ -104,9 +105,8 @@ def tree(call: Call, name: str | None) -> None:
 
     views, cards = _cards(call), [c for store in call.kb.stores for c in store.select("card")]
     needed = {each for view in views for each in view["needs"]}
-    roots = sorted(
-        views, key=lambda view: view["id"] in needed
-    )  # the rest are drawn only in a cycle
+    # A card that others need is drawn beneath them, unless all of them are in a cycle.
+    roots = sorted(views, key=lambda view: view["id"] in needed)
     if name:
         roots = [call.views.of(*call.kb.find(name, ["card"]))]
     call.out.result(views, drawing.tree(views, roots))

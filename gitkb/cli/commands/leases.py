@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from gitkb.cards import holding, planning, states
+from gitkb.cards import states
 from gitkb.cli.call import Call, Group
 from gitkb.cli.commands.cards import named_or_leased, this_card
 from gitkb.cli.output import Line, block
 from gitkb.cli.render import work as render
 from gitkb.errors import BadInput
 from gitkb.landing.work import Desk
-from gitkb.store import Record
+from gitkb.store import Record, sync
 from gitkb.text import times
 
 lease = Group("lease", help="Leases: an exclusive hold on a card, with its worktree.")
@@ -49,7 +49,7 @@ def _with_brief(call: Call, verb: str, desk: Desk, held: Record) -> None:
     call.out.result(
         view, lines if call.out.quiet else [*lines, "", *block(desks.brief_text(view["brief"]))]
     )
-    if view["provisional"]:
+    if view["provisional"] and not sync.denied_since(desk.store):
         call.out.warn("this lease is provisional: the remote has not accepted it")
     if (
         HookFiles(desk.code).are_active()
@@ -74,19 +74,24 @@ def take(call: Call, name: str | None, take_next: bool, here: bool, offline: boo
     )
 
 
+def _show(call: Call, desk: Desk, held: Record) -> None:
+    view = call.views.of(desk.store, held)
+    call.out.result(view, render.leases([view]))
+
+
 def _moved(call: Call, name: str | None, action: str, **fields: Any) -> None:
     name = named_or_leased(call, name)
     desk = _desk(call, name)
-    moved = desk.leases.move(name, action, **fields) if action else desk.leases.heartbeat(name)
-    view = call.views.of(desk.store, moved)
-    call.out.result(view, render.leases([view]))
+    _show(call, desk, desk.leases.move(name, action, **fields))
 
 
 @lease.command()
 @this_card
 def heartbeat(call: Call, name: str | None) -> None:
     """Say that work goes on. Commits do this too."""
-    _moved(call, name, "")
+    name = named_or_leased(call, name)
+    desk = _desk(call, name)
+    _show(call, desk, desk.leases.heartbeat(name))
 
 
 @lease.command("block")
@@ -128,8 +133,7 @@ def list_leases(call: Call) -> None:
     for store in call.kb.stores:
         desk = desks.desk(call.kb, store=store)
         for work in desk.all_work():
-            is_live = holding.is_open(work.lease) if work.lease else planning.is_external(work.card)
-            if is_live and not planning.is_closed(work.card):
+            if work.is_live:
                 views.append(workers.view(call.views, desk, work))
     call.out.result(views, render.leases(views) if views else ["No card is leased."])
 
@@ -137,9 +141,9 @@ def list_leases(call: Call) -> None:
 @lease.command()
 def prune(call: Call) -> None:
     """Remove the worktrees of merged cards, where they are clean."""
-    from gitkb.landing import merging
+    from gitkb.landing import pruning
 
-    removed, kept = merging.prune(_desk(call, None))
+    removed, kept = pruning.prune(_desk(call, None))
     lines = [
         *(f"Removed {each}" for each in removed),
         *(f"Kept {k}: {why}" for k, why in kept.items()),
@@ -184,6 +188,6 @@ def run(
         call.out.result([each._asdict() for each in runner.runs], lines)
     if errors:
         raise errors[0]
-    return (
-        130 if runner.stopping.is_set() else int(any(r.status != states.READY for r in runner.runs))
-    )
+    if runner.stopping.is_set():
+        return 130
+    return int(any(each.status != states.READY for each in runner.runs))

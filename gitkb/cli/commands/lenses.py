@@ -69,15 +69,14 @@ def _routed(call: Call, flags: dict[str, Any], *, planning: bool) -> tuple[Routi
         and not (wanted or names_change)
         and (leased := call.kb.leased_card())
     ):
+        from gitkb.app.desks import intent
+
         card = leased[1]
-        wanted = paths.selected(code, card.items("files"))
-        words = " ".join(
-            [request.keywords, card.title, card.text("description"), *card.items("tags")]
-        )
+        wanted, words = intent(call.kb, card)
         hints = Subject(
             task_type=request.hints.task_type or card.text("type"), artifact_type="code"
         )
-        request = request._replace(keywords=words, hints=hints)
+        request = request._replace(keywords=f"{request.keywords} {words}", hints=hints)
     if names_change or not wanted:
         checker, known = checking.engine_for(around, judge, target_of(call, flags), request)
         return checker.route(), known

@@ -1,14 +1,17 @@
 """Review: the queue, and a person's answer to what is in it."""
 
+import contextlib
+
 import click
 
 from gitkb.app import desks, workers
-from gitkb.cards import planning, target
+from gitkb.cards import external, planning, target
 from gitkb.cli.call import Call, command
 from gitkb.cli.commands.cards import named_or_leased, this_card
 from gitkb.cli.render import review as render
 from gitkb.cli.render.work import leases
 from gitkb.errors import BadInput
+from gitkb.git.transport import Unreachable
 from gitkb.landing import merging
 from gitkb.landing import queue as queues
 from gitkb.text import counted
@@ -28,14 +31,18 @@ def queue(call: Call, name: str | None) -> None:
     """List work that could land, in the order to merge it; with CARD, its preflight."""
     desk = desks.desk(call.kb, name)
     desk.store.refresh()
+    if name:
+        with contextlib.suppress(Unreachable):
+            merging.catch_up(desk)
     with target.fresh_tip(desk.code, desk.target, offline=name is None) as tip:
         if name is None:
-            items = queues.Queue(desk, tip).items(queues.fetch_missing(desk))
+            items = queues.Queue(desk, tip).items(desk.all_work(fetching=True))
             views = [workers.queued(call.views, desk, item) for item in items]
             return call.out.result(views, render.queue(views))
         item = merging.preflight(desk, desk.leases.card(name), tip)
         view = workers.queued(call.views, desk, item)
-        view["diff"] = desk.code.patch(tip, item.work.commit or tip)
+        is_landed = item.bucket == queues.MERGED
+        view["diff"] = "" if is_landed else desk.code.patch(tip, item.work.commit or tip)
     merging.note_reviewed(desk, item.work)
     return call.out.result(view, render.preflight(view, call.views.of(desk.store, item.work.card)))
 
@@ -68,9 +75,16 @@ def revoke(call: Call, name: str, yes: bool, reason: str | None) -> None:
     """End someone's lease. Their work is kept. Only a person may."""
     _require_yes(call, yes, f"revoke card {name}")
     desk = desks.desk(call.kb, name)
-    revoked = desk.leases.move(name, "revoke", reason=reason)
-    work = desk.work_on(desk.store.require(revoked.text("card")), revoked)
-    view = workers.view(call.views, desk, work) if work else call.views.of(desk.store, revoked)
+    merging.catch_up(desk)
+    card = call.kb.find(name, ["card"], deleted=True)[1]
+    lease = None
+    if planning.is_external(card):
+        card = external.revoke(desk.leases, card)
+    else:
+        lease = desk.leases.move(card.id, "revoke", reason=reason)
+    work = desk.work_on(card, lease)
+    assert work
+    view = workers.view(call.views, desk, work)
     call.out.result(view, leases([view]))
     if files := view.get("changed_files"):
         kept = view["worktree"] or view["branch"]

@@ -20,13 +20,10 @@ def board(columns: dict[str, list[View]], width: int) -> Iterator[Line]:
         shown = [
             Span(first_line(f"{short(card)} {title(card)}", room), "") for card in cards[:_SHOWN]
         ]
-        more = [Span(f"and {len(cards) - _SHOWN} more", "dim")] * (len(cards) > _SHOWN)
-        return [
-            Span(f"{status.replace('-', ' ')} ({len(cards)})", "bold"),
-            Span("─" * room, "dim"),
-            *shown,
-            *more,
-        ]
+        if len(cards) > _SHOWN:
+            shown.append(Span(f"and {len(cards) - _SHOWN} more", "dim"))
+        heading = Span(f"{status.replace('-', ' ')} ({len(cards)})", "bold")
+        return [heading, Span("─" * room, "dim"), *shown]
 
     drawn = [cells(status, cards) for status, cards in columns.items()]
     for start in range(0, len(drawn), across):
@@ -46,7 +43,7 @@ def tree(cards: Sequence[View], roots: Sequence[View]) -> Iterator[Line]:
         is_repeat = card["id"] in drawn
         if is_repeat and not lead:
             continue
-        again = " (see above)" * (is_repeat and bool(needs))
+        again = " (see above)" if is_repeat and needs else ""
         yield [
             lead,
             Span(short(card), "yellow"),

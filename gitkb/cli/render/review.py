@@ -15,6 +15,14 @@ _BUCKETS = {
     "abandoned": "Revoked or abandoned",
 }
 _EFFECTS = {"blocks": "red", "warns": "yellow", "notes": "dim"}
+_LABELS = {
+    "problems": "problem",
+    "advice": "advice",
+    "waivers": "waiver",
+    "risks": "risk",
+    "questions": "question",
+    "decisions": "decision",
+}
 _MERGED_SHOWN = 5
 
 
@@ -23,15 +31,13 @@ def verification(report: View) -> Iterator[Line]:
     yield [
         f"Verification of {report['commit'][:8]} ",
         verdict,
-        f": {counted(len(report['changed']), 'file')}",
+        f": {counted(report['changed_count'], 'file')}",
     ]
     for each in report["commands"]:
         yield f"  {'failed' if each['exit'] else 'ok':<7}{each['command']} ({each['seconds']} s)"
-        yield from (
-            block("\n".join(each["output"].split("\n")[-20:]), "         ") if each["exit"] else ()
-        )
-    labels = {"problems": "problem", "advice": "advice", "waivers": "waiver", "risks": "risk"}
-    for field, label in (labels | {"questions": "question", "decisions": "decision"}).items():
+        if each["exit"] and each["output"]:
+            yield from block("\n".join(each["output"].split("\n")[-20:]), "         ")
+    for field, label in _LABELS.items():
         yield from (f"  {label}: {each}" for each in report[field][:20])
 
 
@@ -73,6 +79,5 @@ def preflight(view: View, card: View) -> Iterator[Line]:
     yield from section("Before it lands", _flags(view, "  "))
     if view["bucket"] == "ready" and not view["blocks"]:
         yield ""
-        yield f"To land it: git kb merge {short(view)} --yes" + " --accept-risk" * bool(
-            view["warns"]
-        )
+        flags = "--yes --accept-risk" if view["warns"] else "--yes"
+        yield f"To land it: git kb merge {short(view)} {flags}"

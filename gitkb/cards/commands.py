@@ -1,0 +1,65 @@
+"""Running a project's shell commands, keeping only the end of what they print."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gitkb import secrets
+from gitkb.errors import Failed
+from gitkb.git.process import child_environment
+
+_KEPT = 4000
+_READ = 50 * _KEPT
+_TIMED_OUT = 124  # as timeout(1) has it
+
+
+class Ran(NamedTuple):
+    command: str
+    exit: int
+    seconds: float
+    output: str
+
+
+def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = lambda: False) -> Ran:
+    """Nothing that the command starts outlives it. `stop` says whether to give up."""
+    began = time.monotonic()
+    # A file and not a pipe, which a server left in the background would hold open.
+    with tempfile.TemporaryFile() as log:
+        child = subprocess.Popen(
+            ["sh", "-c", command],
+            cwd=folder,
+            env=child_environment() | {"PWD": folder},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            while child.poll() is None and time.monotonic() - began < timeout:
+                if stop():
+                    raise Failed("interrupted", "run the command again")
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    child.wait(0.2)
+            code = child.poll()
+        finally:
+            _end_group(child)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _READ))
+        # Masked before it is cut, so that the cut cannot leave half of a secret.
+        output = secrets.mask(log.read().decode(errors="replace").strip())
+    if code is None:
+        code, output = _TIMED_OUT, f"{output}\nstopped after {timeout:g} seconds (verify_timeout)"
+    if len(output) > _KEPT:
+        output = "…" + output[-_KEPT:]
+    return Ran(secrets.mask(command), code, round(time.monotonic() - began, 2), output)
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    for sent in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, sent)
+            child.wait(2)

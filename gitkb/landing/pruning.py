@@ -1,0 +1,36 @@
+"""Removing the worktrees that leases made, once nothing in them can be lost."""
+
+import os
+
+from gitkb.cards import checkouts, holding, states
+from gitkb.git import worktrees
+from gitkb.landing.work import Desk, Work
+
+
+def prune(desk: Desk) -> tuple[list[str], dict[str, str]]:
+    """Returns the folders that were removed, and why those of other ended leases stay."""
+    removed, kept = [], {}
+    for work in desk.all_work():
+        folder = desk.checkouts.get(work.branch)
+        if not (work.lease and folder) or holding.is_open(work.lease):
+            continue
+        if os.path.basename(folder) != checkouts.folder_name(work.card.id):
+            continue  # the user's own, which the card's branch was only checked out in
+        why = _reason_to_keep(desk, work, states.of(work.lease), folder) or worktrees.remove(
+            desk.code, folder, work.branch, work.offered
+        )
+        if why:
+            kept[folder] = why
+        else:
+            removed.append(folder)
+    return removed, kept
+
+
+def _reason_to_keep(desk: Desk, work: Work, state: str, folder: str) -> str | None:
+    if state != states.MERGED:
+        return f"its work was {state}, not merged"
+    if desk.code.commit_of(f"refs/heads/{work.branch}") != work.offered:
+        return "it has commits that were not merged"
+    if worktrees.uncommitted(folder):
+        return "it has uncommitted changes"
+    return "you are in it" if folder == desk.code.worktree else None

@@ -1,0 +1,112 @@
+"""Clones whose `git kb` runs in this process, which costs less and lets a test move the clock."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import time
+from unittest import mock
+
+import pytest
+
+from gitkb.cli import main
+from gitkb.store import Store
+from tests.world import Clone, Result
+
+HOUR = 3600
+CHECK = "test ! -e broken && ! { test -e left && test -e right; }"
+
+
+class Member(Clone):
+    def kb(self, *args, code=0, env=None, later=0):
+        """`later` is how many seconds ahead this command's clock is."""
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+        with (
+            contextlib.chdir(self.path),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+            mock.patch.dict(os.environ, env or {}),
+            mock.patch.dict(Store.__init__.__kwdefaults__, now=lambda: time.time() + later),
+        ):
+            status = main.run([os.fspath(word) for word in args])
+        printed = (stream.buffer.getvalue() for stream in (out, err))
+        result = Result(subprocess.CompletedProcess(args, status, *printed))
+        assert code is None or status == code, f"{args}: exit {status}\n{result.all}"
+        return result
+
+    def at(self, path):
+        return Member(self.world, self.path / path)
+
+    def take(self, card, *flags, **options):
+        """The worktree of a new lease."""
+        return self.at(self.json("lease", "take", card, *flags, **options)["worktree"])
+
+    def offer(self, files, *flags):
+        """A new card, done and verified: its id and its worktree."""
+        card = self.card("Build it", *flags)
+        work = self.take(card)
+        work.commit(files)
+        work.kb("card", "verify")
+        return card, work
+
+    def status(self, card, **options):
+        return self.json("card", "show", card, **options)["status"]
+
+    def ready(self):
+        return [card["id"] for card in self.json("card", "list", "--ready")]
+
+    def queue(self, **options):
+        return {item["card"]: item for item in self.json("queue", **options)}
+
+    def configure(self, **settings):
+        """Put the team's settings on main, and trust their commands."""
+        self.commit({".gitkb/config.yaml": json.dumps({"verify": [CHECK], **settings})})
+        if self.git("remote"):
+            self.git("push", "-q", "--no-verify", "origin", "main")
+        self.kb("trust", "--yes")
+
+
+def join(clone, *flags):
+    member = Member(clone.world, clone.path)
+    member.kb("init", "--no-hooks", *flags)
+    member.kb("trust", "--yes")
+    return member
+
+
+@contextlib.contextmanager
+def unreachable(world):
+    world.remote.path.rename(world.root / "away")
+    yield
+    (world.root / "away").rename(world.remote.path)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def solo(world):
+    """A repository with a verify command, and no remote."""
+    member = Member(world, world.repo("solo").path)
+    member.configure()
+    member.kb("init", "--no-hooks")
+    return member
+
+
+@pytest.fixture
+def dev(world):
+    """A clone of the shared remote, whose main has a verify command."""
+    member = Member(world, world.clone("dev").path)
+    member.kb("init", "--no-hooks")
+    member.configure()
+    return member
+
+
+@pytest.fixture
+def lead(world, dev):
+    """A second clone."""
+    return join(world.clone("lead"))
