@@ -11,6 +11,10 @@ def _dispatch(arguments: list[str]) -> int:
         from gitkb.cli.hook import run_hook
 
         return run_hook(arguments[2], arguments[3:])
+    if arguments[:2] == ["agent", "hook"] and not {"-h", "--help"} & set(arguments):
+        from gitkb.cli.agent_hook import run_agent_hook
+
+        return run_agent_hook("".join(arguments[2:3]).lower())
     from gitkb.cli.main import run
 
     return run(arguments)

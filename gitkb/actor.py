@@ -47,12 +47,17 @@ def current_actor(repo: Repo) -> Actor:
 
 def current_session() -> str | None:
     for name in _SESSION_VARIABLES:
-        if value := _tidy(os.environ.get(name)):
+        if value := tidy(os.environ.get(name)):
             return value
     return next((label for name, label in _HARNESS_VARIABLES.items() if os.environ.get(name)), None)
 
 
-def _tidy(text: str | None) -> str:
+def is_unnamed(session: str | None) -> bool:
+    """Whether the environment told only which harness this is."""
+    return session in _HARNESS_VARIABLES.values()
+
+
+def tidy(text: str | None) -> str:
     return "".join(c for c in text or "" if c.isprintable() and c not in "<>").strip()
 
 
@@ -61,15 +66,15 @@ def _identity(repo: Repo) -> Identity:
 
     def configured(part: str) -> str:
         given = os.environ.get(f"GIT_AUTHOR_{part.upper()}")
-        return _tidy(given or repo.setting(f"author.{part}") or repo.setting(f"user.{part}"))
+        return tidy(given or repo.setting(f"author.{part}") or repo.setting(f"user.{part}"))
 
-    name, email = configured("name"), configured("email") or _tidy(os.environ.get("EMAIL"))
+    name, email = configured("name"), configured("email") or tidy(os.environ.get("EMAIL"))
     if not (name and email):
         import getpass
         import socket
 
         try:
-            login = _tidy(getpass.getuser())
+            login = tidy(getpass.getuser())
         except (KeyError, OSError):
             login = "user"
         name, email = name or login, email or f"{login}@{socket.gethostname()}"

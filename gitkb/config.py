@@ -1,5 +1,6 @@
 """Team policy from the tracked `.gitkb/config.yaml`. One user's settings are git config `kb.*`."""
 
+import contextlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -49,6 +50,18 @@ class Config(NamedTuple):
     checks_coverage_report: str | None = None
     checks_coverage_minimum: int = 80
     gate_new_waivers: str = "allow"
+    sessions_self_bind: bool = False
+    learn_detail_level: str = "standard"
+    learn_focus: str | None = None
+    learn_store: str = "personal"
+    learn_half_life_days: int = 30
+    learn_min_sessions: int = 2
+    learn_score_threshold: float = 0.6
+    learn_batch_suggestion_size: int = 1
+    learn_config_poll_interval_ms: int = 5000
+    learn_block_bytes: int = 2000
+    learn_expire_days: int = 180
+    personas: Mapping[str, Sequence[str]] = {}
 
     def commands(self) -> list[str]:
         return [*self.verify, *filter(None, [self.worktree_run])]
@@ -75,6 +88,13 @@ def _argument(node: "Node") -> str:
 
 def _hours(node: "Node") -> dict[str, int]:
     return _LEASE_HOURS | {risk: n.number(1) for risk, n in node.mapping(_LEASE_HOURS).items()}
+
+
+def _fraction(node: "Node") -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (value := float(node.text())) <= 1:
+            return value
+    raise node.error("expected a number from 0 to 1")
 
 
 _SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
@@ -106,6 +126,24 @@ _SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
         "coverage_report": lambda node: node.text(),
         "coverage_minimum": lambda node: node.number(),
     },
+    "sessions": {"self_bind": lambda node: node.flag()},
+    "learn": {
+        "detail_level": lambda node: node.choice(("minimal", "standard", "thorough")),
+        "focus": lambda node: node.text(),
+        "store": lambda node: node.choice(("personal", "project")),
+        "score_threshold": _fraction,
+        **dict.fromkeys(
+            (
+                "half_life_days",
+                "min_sessions",
+                "batch_suggestion_size",
+                "config_poll_interval_ms",
+                "block_bytes",
+                "expire_days",
+            ),
+            lambda node: node.number(1),
+        ),
+    },
     "gate": {"new_waivers": lambda node: node.choice(("allow", "refuse"))},
 }
 
@@ -118,11 +156,13 @@ def parse(data: bytes | None) -> Config:
     values: dict[str, Any] = {}
     for name, node in (
         load_yaml(decode_document(data), PATH)
-        .mapping(["target", "verify", "verify_timeout", *_SECTIONS])
+        .mapping(["target", "verify", "verify_timeout", "personas", *_SECTIONS])
         .items()
     ):
         if name == "verify":
             values |= {"verify_none": True} if node.value == "none" else {name: node.texts()}
+        elif name == "personas":
+            values[name] = {key: prompts.texts() for key, prompts in node.mapping().items()}
         elif name not in _SECTIONS and node.value is not None:
             values[name] = _argument(node) if name == "target" else node.number(1)
         if name not in _SECTIONS:

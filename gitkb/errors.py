@@ -1,5 +1,12 @@
 """Errors that people read: what is wrong, what to do next, and the exit code."""
 
+import errno
+
+READ_ONLY_HINT = (
+    "reading still works; run the command where the git directory is writable or, in an agent's"
+    " sandbox, use the kb_* tools of the MCP server ('git kb mcp')"
+)
+
 
 class KbError(Exception):
     exit_code = 3
@@ -37,7 +44,9 @@ def explain(error: BaseException) -> KbError:
         where = f" '{error.filename}'" if error.filename else ""
         return Failed(
             f"cannot access{where}: {error.strerror or error}",
-            "check the path, its permissions and the free disk space, then run the command again",
+            READ_ONLY_HINT
+            if error.errno == errno.EROFS
+            else "check the path, its permissions and the free disk space, then try again",
         )
     return Failed(
         f"internal error: {type(error).__name__}: {error}",

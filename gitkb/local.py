@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from gitkb.errors import Failed
+from gitkb.errors import READ_ONLY_HINT, Failed
 from gitkb.git import Repo
 
 
@@ -31,9 +31,10 @@ class LocalState:
             with contextlib.closing(sqlite3.connect(self._path, timeout=30)) as database, database:
                 yield database
         except sqlite3.Error as error:
+            is_shut = error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
             raise Failed(
                 f"cannot use this clone's local state: {error}",
-                f"make '{self._path}' writable, or delete it if it is damaged; it holds no records",
+                READ_ONLY_HINT if is_shut else "run 'git kb doctor --fix'; it holds no records",
             ) from None
 
     def get(self, key: str) -> Any:

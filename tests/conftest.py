@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.world")
 
+from tests.harnesses import codex, harness, model, opencode, pi  # noqa: E402, F401
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
 

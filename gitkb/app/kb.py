@@ -1,5 +1,6 @@
 """The stores that one command sees, built once at the entry point."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitkb import config
-from gitkb.actor import current_actor
+from gitkb.actor import current_actor, current_session, is_unnamed
 from gitkb.app.rules import Rules
 from gitkb.cards import holding
 from gitkb.context.standing import Standing
@@ -16,6 +17,9 @@ from gitkb.errors import BadInput, NotFound
 from gitkb.git.repo import NotARepository, Repo
 from gitkb.knowledge import areas
 from gitkb.local import LocalState
+from gitkb.sessions import membership
+from gitkb.sessions.membership import Member, Whereabouts
+from gitkb.sessions.memory import Memory, Notes
 from gitkb.store import Record, Store, random_id
 from gitkb.store.events import PERSONAL
 from gitkb.store.kinds import as_slug, resolve
@@ -38,8 +42,22 @@ def personal_folder() -> str:
     return os.path.abspath(os.path.join(os.path.expanduser(data), "gitkb", "personal.git"))
 
 
+def launched_with() -> list[str]:
+    return os.environ.get("GITKB_WORKSPACE", "").lower().replace(",", " ").split()
+
+
 class Kb:
-    def __init__(self, *, personal: bool = False, everywhere: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        personal: bool = False,
+        everywhere: bool = False,
+        session: str | None = None,
+        folder: str | None = None,
+    ) -> None:
+        """`session` and `folder` are for a server or hook, which acts for another process."""
+        self._session = session
+        self.folder = folder
         self.wants_personal = personal or everywhere
         self._everywhere = everywhere
         self._opened: list[Store] = []
@@ -57,7 +75,7 @@ class Kb:
     @functools.cached_property
     def _surroundings(self) -> Repo | NotARepository:
         try:
-            return Repo.discover()
+            return Repo.discover(self.folder)
         except NotARepository as error:
             return error
 
@@ -76,20 +94,28 @@ class Kb:
     def config(self) -> config.Config:
         return config.load(self.code_if_any) if self.code_if_any else config.Config()
 
+    @functools.cached_property
+    def session(self) -> str | None:
+        key = self._session or current_session()
+        if is_unnamed(key) and self.code_if_any:
+            return self.memory.above_this_process() or key
+        return key
+
+    def as_session(self, key: str) -> "Kb":
+        """In place of this one, to see what a session sees."""
+        if self.session and self.session != key:
+            self.stores[0].actor.require_person("see another session's context")
+        root = self.memory.read(key).get("root", "")
+        self.close()
+        return Kb(session=key, folder=root if os.path.isdir(root) else self.folder)
+
     def open(self, repo: Repo, label: str = "project") -> Store:
-        actor = current_actor(self.code_if_any or repo)
+        actor = current_actor(self.code_if_any or repo)._replace(session=self.session)
+        store = Store(repo, actor, Rules(self._lease_here, self.require_joinable), label=label)
         if label == PERSONAL:
-            scope = self._project_keys()
-            store = Store(
-                repo,
-                actor,
-                Rules(self._lease_here),
-                label=label,
-                projects=scope,
-                new_project=self._project,
-            )
-        else:
-            store = Store(repo, actor, Rules(self._lease_here), label=label)
+            store.projects, store.new_project = self._project_keys(), self._project
+        if actor.is_agent:
+            store.scope = lambda: [m.workspace.name for m in self.members if m.store is store]
         self._opened.append(store)
         return store
 
@@ -200,6 +226,9 @@ class Kb:
             for store in self.stores:
                 if (area := areas.find(store, slug)) and not area.heads:
                     return store, area
+        if failure and self.session and (kinds is None or "workspace" in kinds):
+            for store in self.stores:
+                membership.require_own(store, [slug.removeprefix("workspace:")])
         if failure:
             raise failure
         return found
@@ -210,7 +239,10 @@ class Kb:
         return LocalState.of_worktree(self.code_if_any or self.stores[0].repo)
 
     def activate(self, store: Store, workspace: Record | None) -> None:
+        if workspace:  # the worktree's sessions join it
+            self.require_joinable(store, [workspace.name])
         self.local.set(_ACTIVE, workspace and [store.label, workspace.name])
+        self.forget_members()
 
     def active_workspace(self) -> tuple[Store, Record] | None:
         label, slug = self.local.get(_ACTIVE) or (None, None)
@@ -235,10 +267,10 @@ class Kb:
 
     @functools.cached_property
     def standing(self) -> Standing:
-        return Standing(self._card_of_branch)
+        return Standing(self.card_of_branch)
 
     @functools.cached_property
-    def _card_of_branch(self) -> str | None:
+    def card_of_branch(self) -> str | None:
         return holding.card_of_branch(self.code.branch) if self.code_if_any else None
 
     @functools.cached_property
@@ -259,24 +291,96 @@ class Kb:
 
     def leased_card(self) -> tuple[Store, Record] | None:
         """The card whose worktree this is."""
-        card_id = self._card_of_branch
+        card_id = self.card_of_branch
         cards = ((store, store.get(card_id)) for store in self.stores) if card_id else ()
         return next(((store, card) for store, card in cards if card), None)
 
-    def workspace_if_any(self, name: str | None = None) -> tuple[Store, Record] | None:
-        if name is None and self.stores[0].actor.is_agent:
-            name = os.environ.get("GITKB_WORKSPACE") or None
-        if name is not None:
-            return self.find(name, ["workspace"])
+    @functools.cached_property
+    def memory(self) -> Memory:
+        return Memory(self.code_if_any or self.stores[0].repo)
+
+    @functools.cached_property
+    def session_notes(self) -> Notes:
+        return self.memory.read(self.session) if self.session else {}
+
+    @functools.cached_property
+    def members(self) -> list[Member]:
+        """The acting session's workspaces; for a person, those of one that started here now.
+
+        What its hooks saw outranks this process's variables and folder, which an agent can change.
+        """
+        notes = self.session_notes
+        where = Whereabouts(
+            self.session,
+            notes.get("launched_with", launched_with()),
+            notes.get("root") or (self.code_if_any or self.stores[0].repo).folder,
+            notes.get("folder") or os.path.realpath(self.folder or "."),
+            self.card_of_branch,
+            self.local.get(_ACTIVE),
+        )
+        return membership.members(self.stores, where)
+
+    def members_of(self, notes: Notes) -> list[Member]:
+        """Another session's, from what its hooks last saw."""
+        git_dir = notes.get("git_dir", "")
+        repo = Repo(git_dir, git_dir, None) if os.path.isdir(git_dir) else None
+        where = Whereabouts(
+            notes.get("acts_as"),
+            notes.get("launched_with", ()),
+            notes.get("root", ""),
+            notes.get("folder", ""),
+            holding.card_of_branch(repo.branch) if repo else None,
+            LocalState.of_worktree(repo).get(_ACTIVE) if repo else None,
+        )
+        return membership.members(self.stores, where)
+
+    def forget_members(self) -> None:
+        self.__dict__.pop("members", None)
+
+    def require_joinable(self, store: Store, slugs: Sequence[str]) -> None:
+        with store.unscoped():
+            wanted = store.select(["workspace"], slug=slugs) if slugs else []
+        others = [each.name for each in wanted if each.session != self.session]
+        if others and self.session and not self.config.sessions_self_bind:
+            membership.require_own(store, others)
+
+    def any_workspace(self, name: str) -> tuple[Store, Record]:
+        """Whoever's it is, and so only for joining it."""
+        with contextlib.ExitStack() as unscoped:
+            for store in self.stores:
+                unscoped.enter_context(store.unscoped())
+            return resolve(self.stores, name, ["workspace"])
+
+    def current_workspaces(self) -> list[tuple[Store, Record]]:
+        """A session's own; for a person, the leased card's or else the worktree's active one."""
+        if self.session:
+            return [(member.store, member.workspace) for member in self.members]
         if leased := self.leased_card():
             store, card = leased
             for workspace in store.select(["workspace"], slug=card.text("workspace")):
-                return store, workspace
-        return self.active_workspace()
+                return [(store, workspace)]
+        return [active] if (active := self.active_workspace()) else []
+
+    def workspace_if_any(self, name: str | None = None) -> tuple[Store, Record] | None:
+        if name is not None:
+            return self.find(name, ["workspace"])
+        found = self.current_workspaces()
+        if len(found) > 1:
+            raise BadInput(
+                "this session belongs to several workspaces: "
+                + ", ".join(workspace.name for _, workspace in found),
+                "say which with -w ID",
+            )
+        return found[0] if found else None
 
     def workspace(self, name: str | None = None) -> tuple[Store, Record]:
         if found := self.workspace_if_any(name):
             return found
+        if self.session:
+            raise NotFound(
+                f"session '{self.session}' belongs to no workspace",
+                f"a person can run 'git kb session bind {self.session} WORKSPACE'",
+            )
         flag = " --personal" if self.wants_personal else ""
         slugs = sorted(slug for store in self.stores for slug in store.tally("slug", "workspace"))
         hint = f"create one with 'git kb work create ID NAME{flag}'"

@@ -9,8 +9,11 @@ from gitkb.errors import Refused
 from gitkb.exchange.tracker import kinds as tracker
 from gitkb.knowledge import entries
 from gitkb.knowledge.areas import AREA
+from gitkb.learn import kinds as learning
 from gitkb.lenses.kinds import WAIVER
 from gitkb.reports import REPORT
+from gitkb.sessions import membership
+from gitkb.sessions.records import SESSION
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE, EventName
 from gitkb.store.kinds import Kind
@@ -30,7 +33,9 @@ KINDS = {
         REPORT,
         LEASE,
         WAIVER,
+        SESSION,
         *tracker.KINDS,
+        *learning.KINDS,
     )
 }
 
@@ -40,8 +45,13 @@ def kind_of(record: Record) -> Kind:
 
 
 class Rules:
-    def __init__(self, lease_here: Callable[[Store], Record | None] = lambda store: None) -> None:
+    def __init__(
+        self,
+        lease_here: Callable[[Store], Record | None] = lambda store: None,
+        require_joinable: Callable[[Store, Sequence[str]], None] = membership.require_own,
+    ) -> None:
         self._lease_here = lease_here
+        self._require_joinable = require_joinable
 
     def birthmarks(self, store: Store, kind: str) -> Mapping[str, Any]:
         lease = self._lease_here(store) if kind in entries.KINDS else None
@@ -59,6 +69,11 @@ class Rules:
                 store.actor.require_person("change someone else's proposal")
         if before and before.text("lease") and "lease" in change.unset:
             store.actor.require_person("make a pending entry the team's")
+        membership.guard(store, before, change)
+        if change.kind == SESSION.name and store.actor.is_agent:
+            had = before.items("bound") if before and not before.deleted else []
+            bound = store.preview(before, change).items("bound")
+            self._require_joinable(store, [slug for slug in bound if slug not in had])
         kind = KINDS.get(change.kind)
         if kind and kind.guard:
             kind.guard(store, before, change)

@@ -1,19 +1,32 @@
 """One screen: where I am, what I hold, and what needs me."""
 
-from gitkb.app import views
+from gitkb.app import sessions, views
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
 from gitkb.app.setup import remote_url
 from gitkb.cards import dependencies, planning, states
 from gitkb.cards.leases import taken_here
+from gitkb.errors import BadInput
+from gitkb.sessions import personas
+from gitkb.sessions.records import WAITING
 from gitkb.store import sync
 
 _UNFINISHED = [name for name in planning.STATUSES if name not in dependencies.CLOSED]
 
 
+def persona(kb: Kb) -> views.View | None:
+    chosen = (kb.code_if_any or kb.stores[0].repo).setting("kb.persona")
+    try:
+        name, prompts = personas.prompts(chosen, kb.config.personas) if chosen else ("", ())
+    except BadInput as error:
+        kb.warnings.append(f"{error.message}; {error.hint}")
+        return None
+    return {"name": name, "prompts": list(prompts)} if name else None
+
+
 def status(kb: Kb) -> views.View:
     show, store, code = views.Views(kb), kb.stores[0], kb.code_if_any
-    workspace, link = kb.workspace_if_any(), store.upstream
+    homes, link = kb.current_workspaces(), store.upstream
     unfinished = [(s, card) for s in kb.stores for card in s.select(["card"], status=_UNFINISHED)]
     reviewed = {x.text("card") for s in kb.stores for x in s.select(["lease"], status=states.READY)}
     cards = show.of_pairs(
@@ -29,7 +42,12 @@ def status(kb: Kb) -> views.View:
         "url": link and remote_url(store.repo, link.remote),
         "read_only": bool(link and sync.denied_since(store)),
         "unpublished": sync.unpublished(store) if link else 0,
-        "workspace": workspace and show.of(*workspace),
+        "workspace": show.of(*homes[0]) if len(homes) == 1 else None,
+        "workspaces": [workspace.name for _, workspace in homes],
+        "sessions": [
+            each for each in sessions.listing(kb, show, ended=0) if each["status"] in WAITING
+        ],
+        "persona": persona(kb),
         "leases": [
             show.of(each, lease)
             for each in (kb.stores if code else ())

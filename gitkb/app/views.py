@@ -9,6 +9,7 @@ from gitkb.cards import holding, planning
 from gitkb.context.staleness import Staleness
 from gitkb.git import worktrees
 from gitkb.knowledge import entries
+from gitkb.sessions.records import SESSION
 from gitkb.store import Record, Store
 from gitkb.store.events import Event
 from gitkb.store.kinds import Kind
@@ -70,6 +71,9 @@ class Views:
             view |= self._card(store, record)
         elif record.kind == "lease":
             view |= self._lease(store, record)
+        elif record.kind == "session":
+            view = {**identity, "id": record.text("key"), **_declared(SESSION, record)}
+            view["overridden_by"] = record.text("overridden_by") or None
         elif record.kind == "document":
             view["description"] = documents.description(record)
         elif record.kind == "area":
@@ -114,6 +118,7 @@ class Views:
         latest = workspaces.journal(store, record, 1)
         return view | {
             "status": record.text("status") or "open",
+            "inject": "on" if workspaces.is_injected(record) else "off",
             "archived": workspaces.is_archived(record),
             "active_at": latest[0].created if latest else None,
         }

@@ -50,6 +50,9 @@ workspace = options(
     click.option("--jira", metavar="KEY", help="A tracker key."),
     click.option("--wiki", metavar="URL", help="A wiki page."),
     comma_list("--repos", help="Related repositories."),
+    repeated("--folder", "folders", metavar="DIR", help="Sessions in or below it belong here."),
+    repeated("--flat-folder", "flat_folders", metavar="DIR", help="The same, without subfolders."),
+    click.option("--inject", metavar="on|off", help="Whether its sessions are told about it."),
 )
 state = options(
     click.option("--phase", metavar="TEXT", help="The phase that the work is in."),

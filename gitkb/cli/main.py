@@ -23,7 +23,12 @@ _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
         "cards": ("card", "board"),
         "leases": ("lease",),
     },
-    "Review and land": {"review": ("queue", "merge", "signoff", "revoke")},
+    "Agents": {"agents": ("agent", "context", "session", "mcp"), "learn": ("learn",)},
+    "Review and land": {
+        "reviewing": ("review",),
+        "review": ("queue", "merge", "signoff", "revoke"),
+        "web": ("web", "modes"),
+    },
     "Check": {"lenses": ("lens",), "checks": ("check", "gate", "waive")},
     "Any record": {
         "records": ("show", "edit", "rm", "restore", "log", "undo"),

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
 from gitkb.errors import Failed
@@ -114,18 +114,24 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
             child.wait(1)
 
 
-def calling_git_command(name: str) -> list[str] | None:
-    """The arguments of the `git NAME` whose hook we run under, where the system tells us."""
+def ancestors() -> Iterator[tuple[int, list[str]]]:
+    """The id and arguments of each process above this one, where the system tells us."""
     pid = os.getppid()
     for _ in range(12):
         parent, argv = _describe_process(pid)
+        yield pid, argv
+        if parent <= 1:
+            break
+        pid = parent
+
+
+def calling_git_command(name: str) -> list[str] | None:
+    """The arguments of the `git NAME` whose hook we run under."""
+    for _, argv in ancestors():
         if argv and os.path.basename(argv[0]) == "git" and name in argv:
             return argv[argv.index(name) + 1 :]
         if argv and os.path.basename(argv[0]) == f"git-{name}":
             return argv[1:]
-        if parent <= 1:
-            break
-        pid = parent
     return None
 
 

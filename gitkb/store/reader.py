@@ -1,8 +1,9 @@
 """Reading a store: the union of its local and tracking tips, offline and without a lock."""
 
+import contextlib
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from gitkb.errors import Failed, NotFound
@@ -17,6 +18,8 @@ from gitkb.text import globs
 
 Filter = str | int | Collection[str] | None
 _CANDIDATES = 10
+# A session sees records of these kinds only in its own workspaces.
+SCOPED_KINDS = ("workspace", "journal", "document")
 
 
 class NoStore(NotFound):
@@ -24,13 +27,30 @@ class NoStore(NotFound):
 
 
 class Reader:
-    def __init__(self, repo: Repo, projects: Sequence[str] | None = None) -> None:
-        """With `projects`, records that belong to any other project are out of sight."""
+    def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.projects = projects
+        # If set, records that belong to any other project are out of sight.
+        self.projects: Sequence[str] | None = None
         self._index = Index(repo, self._read_tips)
         self._fresh = False
         self._in_place_of_tracking: str | None = None
+        # The slugs of the workspaces in sight, or None for all of them.
+        self.scope: Callable[[], Collection[str] | None] = lambda: None
+
+    @contextlib.contextmanager
+    def unscoped(self) -> Iterator[None]:
+        """For guards and bookkeeping, whose findings are not shown."""
+        scope, self.scope = self.scope, lambda: None
+        try:
+            yield
+        finally:
+            self.scope = scope
+
+    @property
+    def tips(self) -> list[str | None]:
+        """The local and the tracking commit that reads go by."""
+        self.rows("SELECT 1")
+        return [self._index.tips[LOCAL], self._index.tips[TRACKING] if self.complete else None]
 
     def read_with(self, commit: str) -> None:
         """See a tip that was just fetched, without moving any ref."""
@@ -115,6 +135,13 @@ class Reader:
         if self.projects is not None:
             clauses.append("(project IS NULL OR project IN (SELECT value FROM json_each(?)))")
             values.append(json.dumps(list(self.projects)))
+        if _may_be_scoped(given.get("kind") or given.get("+kind")) and (
+            (slugs := self.scope()) is not None
+        ):
+            home = "CASE kind WHEN 'workspace' THEN slug ELSE workspace END"
+            own = f"{home} IN (SELECT value FROM json_each(?))"
+            clauses.append(f"(+kind NOT IN {SCOPED_KINDS} OR {own})")
+            values.append(json.dumps(list(slugs)))
         return " AND ".join(clauses), values
 
     def select(
@@ -142,8 +169,9 @@ class Reader:
         return found[0] if found else None
 
     def many(self, record_ids: Collection[str]) -> dict[str, Record]:
-        """The records with these ids, deleted ones too."""
-        return {record.id: record for record in self.select(id=record_ids, deleted=None)}
+        """The records with these ids, deleted ones too, whatever the scope: for writers."""
+        with self.unscoped():
+            return {record.id: record for record in self.select(id=record_ids, deleted=None)}
 
     def at_rows(
         self, rows: Sequence[int], kind: Filter = None, **filters: Filter
@@ -169,6 +197,17 @@ class Reader:
         where, values = self.where({"kind": kind, "deleted": False, **filters})
         grouped = f"FROM records WHERE {column} IS NOT NULL AND {where} GROUP BY {column}"
         return dict(self.rows(f"SELECT {column}, count(*) {grouped}", values))
+
+    def distinct(self, column: str, most: int) -> list[str]:
+        """The first values of an indexed column, found by leaping rather than by reading all."""
+        where, values = self.where({"deleted": False})
+        following = (
+            f"SELECT {column} FROM records WHERE {column} > ? AND {where} ORDER BY 1 LIMIT 1"
+        )
+        found = [""]
+        while len(found) <= most and (rows := self.rows(following, [found[-1], *values])):
+            found.append(rows[0][0])
+        return found[1:]
 
     def highest_number(self, kind: str) -> int:
         """Deleted records count, so that a number is never given twice."""
@@ -258,6 +297,12 @@ class Reader:
     def damaged(self) -> list[tuple[str, str]]:
         """The files that were set aside, each with the reason."""
         return sorted(self.rows("SELECT path, problem FROM files WHERE problem IS NOT NULL"))
+
+
+def _may_be_scoped(kinds: Filter) -> bool:
+    if isinstance(kinds, str):
+        return kinds in SCOPED_KINDS
+    return not isinstance(kinds, Collection) or any(kind in SCOPED_KINDS for kind in kinds)
 
 
 def _suffix(rank: int) -> str:

@@ -8,7 +8,10 @@ from gitkb.text import first_line
 
 SHORT_ID = 8
 # Lists that merge by element. Any other, such as a card's criteria, is one value.
-SETS = frozenset({"tags", "areas", "repos", "needs", "links", "files", "exclude"})
+SETS = frozenset(
+    {"tags", "areas", "repos", "needs", "links", "files", "exclude"}
+    | {"folders", "flat_folders", "bound"}
+)
 EXISTENCE = "deleted"  # the conflict between a deletion and an edit made without seeing it
 
 

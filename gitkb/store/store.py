@@ -45,16 +45,14 @@ class Store(Reader):
         rules: Rules,
         *,
         label: str = "project",
-        projects: Sequence[str] | None = None,
-        new_project: Callable[[], str | None] = lambda: None,
         now: Callable[[], float] = time.time,
     ) -> None:
-        super().__init__(repo, projects)
+        super().__init__(repo)
         self.actor = actor
         self.rules = rules
         self.label = label
         self.now = now
-        self.new_project = new_project
+        self.new_project: Callable[[], str | None] = lambda: None
         self.writer = Writer(repo)
 
     def refresh(self) -> None:
@@ -114,12 +112,12 @@ class Store(Reader):
 
     def starting_afresh(self, creation: Change) -> Change:
         """Creating a deleted record again under its natural key must not revive its old fields."""
-        old = self.get(creation.record, deleted=True)
-        left = [field for field in old.fields if field not in creation.set] if old else []
+        old = self.many([creation.record]).get(creation.record)
+        left = [f for f in old.fields if f not in creation.set] if old and old.deleted else []
         return creation._replace(unset=[field for field in left if field != "project"])
 
     def require(self, record_id: str) -> Record:
-        record = self.get(record_id, deleted=None)
+        record = self.many([record_id]).get(record_id)
         assert record, "asked only for records that were just read or written"
         return record
 

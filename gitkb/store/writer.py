@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from gitkb.errors import Failed
+from gitkb import locks
+from gitkb.errors import READ_ONLY_HINT, Failed
 from gitkb.git import GitError, Repo
 from gitkb.git.objects import NewCommit, object_sizes, write_objects
 from gitkb.git.process import Result, run
@@ -21,21 +21,6 @@ _REFERENCED = ".ref"  # ends the name of a script whose commit the ref may point
 
 class Moved(Exception):
     """Something other than gitkb moved the ref while we prepared a commit."""
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
 
 
 def _flush_folder(folder: str) -> None:
@@ -65,14 +50,7 @@ class Writer:
             return
         descriptor = self._open_lock()
         try:
-            deadline = time.monotonic() + wait
-            while not _try_lock(descriptor):
-                if time.monotonic() >= deadline:
-                    raise Failed(
-                        "another gitkb process has been writing for two minutes",
-                        "let it finish, or end it, then run the command again",
-                    )
-                time.sleep(0.01)
+            locks.acquire(descriptor, wait)
             self._lock = descriptor
             self._replay_spool(_REFERENCED)
             try:
@@ -91,7 +69,7 @@ class Writer:
         except OSError as error:
             raise Failed(
                 f"cannot write to '{self._repo.common_dir}': {error.strerror}",
-                "reading still works; run the command where the git directory is writable",
+                READ_ONLY_HINT,
             ) from None
         self._repo.share(path)
         return descriptor

@@ -1,11 +1,12 @@
 """Workspaces: lasting streams of work, each with a state, a journal and a handoff note."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store, random_id
-from gitkb.store.kinds import Field, Kind, as_slug, as_text, resolve
+from gitkb.store.kinds import Field, Kind, as_slug, as_text, one_of, resolve
 
 STATE = ("phase", "active", "blocked", "next")
 ARCHIVED = "archived"
@@ -13,6 +14,13 @@ ARCHIVED = "archived"
 
 def as_workspace(store: Store, name: str) -> str:
     return resolve([store], name, ["workspace"])[1].text("slug")
+
+
+def _as_folder(store: Store, given: str) -> str:
+    """From the repository's root where it can be, so that it holds in every clone."""
+    path, root = os.path.realpath(os.path.expanduser(given)), store.repo.worktree
+    is_inside = root and (path + os.sep).startswith(root + os.sep)
+    return os.path.relpath(path, root).replace(os.sep, "/") if is_inside else path
 
 
 WORKSPACE = Kind(
@@ -26,6 +34,9 @@ WORKSPACE = Kind(
         Field("wiki"),
         Field("repos", many=True),
         Field("handoff", as_text),
+        Field("folders", _as_folder, many=True),
+        Field("flat_folders", _as_folder, many=True),
+        Field("inject", one_of("switch", ("on", "off"))),
     ),
     body="objective",
 )
@@ -39,7 +50,9 @@ def create(store: Store, slug: str, values: Mapping[str, Any]) -> Record:
     change = WORKSPACE.creation(store, store.id_for("workspace", slug), values)
 
     def plan() -> list[Change]:
-        for existing in store.select(["workspace"], slug=slug):
+        with store.unscoped():
+            taken = store.select(["workspace"], slug=slug)
+        for existing in taken:
             command = "unarchive" if is_archived(existing) else "start"
             raise Refused(
                 f"workspace '{slug}' already exists",
@@ -53,6 +66,18 @@ def create(store: Store, slug: str, values: Mapping[str, Any]) -> Record:
 
 def is_archived(workspace: Record) -> bool:
     return workspace.text("status") == ARCHIVED
+
+
+def is_injected(workspace: Record) -> bool:
+    return workspace.text("inject") != "off"
+
+
+def holds_folder(workspace: Record, root: str, folder: str) -> bool:
+    def paths(field: str) -> list[str]:
+        return [os.path.normpath(os.path.join(root, each)) for each in workspace.items(field)]
+
+    beneath = (os.path.join(folder, "").startswith(os.path.join(p, "")) for p in paths("folders"))
+    return folder in paths("flat_folders") or any(beneath)
 
 
 def require_open(workspace: Record) -> Record:

@@ -1,7 +1,6 @@
 """A workspace's documents."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -14,7 +13,6 @@ from gitkb.cli.call import Call, Group
 from gitkb.cli.output import Line, block
 from gitkb.cli.render import work as render
 from gitkb.errors import NotFound
-from gitkb.local import LocalState
 from gitkb.store import Record, Store
 from gitkb.text import printable
 from gitkb.work import documents, workspaces
@@ -25,21 +23,10 @@ if TYPE_CHECKING:
 doc = Group("doc", help="A workspace's Markdown documents.")
 
 
-def _sync(call: Call, store: Store, workspace: Record, *, record_edits: bool) -> "FolderSync":
-    from gitkb.work.folder import Folder
-
-    path, is_default = call.kb.documents_folder(store, workspace)
-    repo = call.kb.code_if_any or store.repo
-    # Exit status 1 means a path in the work tree that is not ignored.
-    versioned = not is_default and repo.attempt("check-ignore", "-q", f"{path}/a.md").code == 1
-    local = LocalState.of_clone(store.repo)
-    folder = Folder(store, workspace, path, local, ignored=is_default, versioned=versioned)
-    return folder.sync(record_edits=record_edits)
-
-
 def _refresh_folder(call: Call, store: Store, workspace: Record) -> None:
-    if os.path.isdir(call.kb.documents_folder(store, workspace)[0]):
-        _sync(call, store, workspace, record_edits=False)
+    from gitkb.app import folders
+
+    folders.sync_if_present(call.kb, store, workspace, record_edits=False)
 
 
 @doc.command()
@@ -111,11 +98,13 @@ def _described(report: "FolderSync") -> Iterator[Line]:
 @click.option("--folder", type=click.Path(file_okay=False), help="Use this folder from now on.")
 def sync(call: Call, folder: str | None) -> int:
     """Record edits made in the documents folder, and refresh it from the store."""
+    from gitkb.app import folders
+
     store, workspace = call.kb.workspace(call.workspace)
     workspaces.require_open(workspace)
     if folder:
         call.kb.set_documents_folder(store, workspace, folder)
-    report = _sync(call, store, workspace, record_edits=True)
+    report = folders.sync(call.kb, store, workspace, record_edits=True)
     call.out.result(report._asdict(), _described(report))
     if report.conflicts:
         call.out.hint("merge the two in the document and sync again, or use 'git kb conflicts'")

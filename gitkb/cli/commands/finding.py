@@ -182,10 +182,11 @@ def recall(
     from gitkb.app import paths
     from gitkb.context import recall as recalling
 
-    kb, workspace = call.kb, call.kb.workspace_if_any(call.workspace)
+    kb = call.kb
+    homes = [kb.workspace(call.workspace)] if call.workspace else kb.current_workspaces()
     touched = paths.expanded(kb.code, files) if files else []
     cue = recalling.Cue(
-        touched, tags or (), " ".join(text), workspace[1].items("areas") if workspace else ()
+        touched, tags or (), " ".join(text), [a for _, home in homes for a in home.items("areas")]
     )
     renames = kb.renames if touched else None
     views = _recalled(

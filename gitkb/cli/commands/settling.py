@@ -32,10 +32,20 @@ def resolve(call: Call, name: str, field: str | None, take: str | None) -> None:
     call.done("Resolved", store, editing.resolve_conflict(store, record, field, take))
 
 
-def _settle(call: Call, name: str, *, accept: bool, reason: str | None = None) -> None:
+def _settle(
+    call: Call, name: str, *, accept: bool, reason: str | None = None, dry_run: bool = False
+) -> None:
     from gitkb.app.publishing import publish
 
     store, record = call.kb.find(name)
+    if record.kind == "improvement":
+        from gitkb.cli.commands import learn
+
+        learn.settle(call, store, record, accept=accept, reason=reason, dry_run=dry_run)
+        return
+    if dry_run:
+        call.done("Would accept", store, record)
+        return
     settled = editing.settle(store, record, accept=accept, reason=reason)
     if store.upstream:  # someone is waiting for the answer
         call.out.warn(*publish(store))
@@ -44,9 +54,10 @@ def _settle(call: Call, name: str, *, accept: bool, reason: str | None = None) -
 
 @command()
 @click.argument("name", metavar="ID")
-def accept(call: Call, name: str) -> None:
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+def accept(call: Call, name: str, dry_run: bool) -> None:
     """Accept a proposal. Only a person may."""
-    _settle(call, name, accept=True)
+    _settle(call, name, accept=True, dry_run=dry_run)
 
 
 @command()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitkb.app import editing
+from gitkb.app import editing, sessions
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
 from gitkb.cli.call import Call, Group, options
@@ -29,6 +29,8 @@ def show_workspace(call: Call, store: Store, workspace: Record) -> None:
     view = call.views.of(store, workspace)
     view["journal"] = call.views.of_all(store, workspaces.journal(store, workspace, _RECENT))
     view["documents"] = call.views.of_documents(store, documents.listing(store, workspace))
+    live = sessions.listing(call.kb, call.views, ended=0)
+    view["sessions"] = [each for each in live if workspace.name in each["workspaces"]]
     view["folder"] = call.kb.documents_folder(store, workspace)[0]
     call.out.result(view, render.workspace(view))
 
@@ -40,7 +42,7 @@ def show_workspace(call: Call, store: Store, workspace: Record) -> None:
 def create(call: Call, /, slug: str, message: str | None, file: str | None, **values: Any) -> None:
     """Create a workspace. -m and -F give its objective."""
     values["objective"] = values["objective"] or text_input.given(message, file)
-    workspace = workspaces.create(call.kb.home, slug, values)
+    workspace = sessions.create_workspace(call.kb, slug, values)
     call.done("Created", call.kb.home, workspace)
     call.out.hint(f"make it this worktree's with 'git kb work start {workspace.name}'")
 
@@ -49,7 +51,7 @@ def create(call: Call, /, slug: str, message: str | None, file: str | None, **va
 @_id
 def start(call: Call, name: str) -> None:
     """Make a workspace this worktree's active one, and show it."""
-    store, workspace = call.kb.find(name, ["workspace"])
+    store, workspace = call.kb.any_workspace(name)
     call.kb.activate(store, workspaces.require_open(workspace))
     show_workspace(call, store, workspace)
 
@@ -70,9 +72,9 @@ def stop(call: Call) -> None:
 @click.option("--archived", is_flag=True, help="Only archived ones.")
 def list_workspaces(call: Call, everything: bool, archived: bool) -> None:
     """List workspaces with their state; * marks the active one."""
-    active = call.kb.workspace_if_any()
+    active = call.kb.current_workspaces()
     views = [
-        {**call.views.of(store, workspace), "current": (store, workspace) == active}
+        {**call.views.of(store, workspace), "current": (store, workspace) in active}
         for store in call.kb.stores
         for workspace in store.select("workspace")
         if everything or workspaces.is_archived(workspace) == archived

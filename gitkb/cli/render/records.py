@@ -10,7 +10,7 @@ from gitkb.store.records import EXISTENCE, SHORT_ID
 from gitkb.text import counted, first_line, times
 
 View = dict[str, Any]
-_BY_SLUG = ("workspace", "area")
+_BY_SLUG = ("workspace", "area", "session")
 _BODY = ("text", "description", "objective", "summary")
 _NOT_DETAILS = {
     *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gitkb.cli.output import Line, Span, block, labelled, table
-from gitkb.cli.render import records
+from gitkb.cli.render import records, sessions
 from gitkb.cli.render.records import View, marks, short, title
 from gitkb.text import counted, first_line, times
 
@@ -43,11 +43,22 @@ def documents(views: Sequence[View], indent: str = "") -> Iterator[Line]:
 def workspace(view: View) -> Iterator[Line]:
     yield records.heading(view)
     yield from records.details(
-        view, ("status", "handoff", "journal", "documents", "folder", "current")
+        view,
+        (
+            "status",
+            "handoff",
+            "journal",
+            "documents",
+            "folder",
+            "current",
+            "sessions",
+            *["inject"] * (view["inject"] == "on"),
+        ),
     )
     yield from labelled("created", records.by_whom(view, "created"))
     yield from labelled("updated", times.local(view["updated"]))
     yield from section("Handoff", block(view["handoff"], "  ") if view["handoff"] else ())
+    yield from section("Sessions", sessions.listing(view["sessions"], "  "))
     yield from section("Documents", documents(view["documents"], "  "))
     yield from section("Recent journal", journal(view["journal"], "  "))
 
@@ -153,6 +164,8 @@ def status(view: View) -> Iterator[Line]:
             f" {title(active)}{marks(active)}",
         ]
         yield from state(active)
+    elif view["workspaces"]:
+        yield [Span("Workspaces: ", "bold"), ", ".join(view["workspaces"])]
     else:
         yield [Span("Workspace: ", "bold"), "none; see 'git kb work list'"]
     yield from section("My leases", leases(view["leases"], "  "))
@@ -163,6 +176,8 @@ def status(view: View) -> Iterator[Line]:
         ("to_approve", "Critical, waiting for 'git kb accept ID'"),
     ):
         yield from section(name, _first(records.listing(view[key], "  "), "git kb board"))
+    asking = _first(sessions.listing(view["sessions"], "  "), "git kb session list")
+    yield from section("Sessions that need a person", asking)
     yield from section("Cycle", [f"  {cycle(view['cycle'])}"] * bool(view["cycle"]))
     contested = (f"  {c['kind']} {short(c)}: {c['field']}" for c in view["conflicts"])
     yield from section(
@@ -170,3 +185,6 @@ def status(view: View) -> Iterator[Line]:
     )
     damaged = (f"  {each['path']}: {each['problem']}" for each in view["damaged"])
     yield from section("Damaged events, set aside", _first(damaged, "git kb status --json"))
+    if persona := view["persona"]:
+        asks = (f"  {prompt}" for prompt in persona["prompts"])
+        yield from section(f"Ask your agent ({persona['name']})", asks)

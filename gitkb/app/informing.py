@@ -1,0 +1,72 @@
+"""Giving the context builder what it needs from one command's stores."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from gitkb.app.kb import Kb
+from gitkb.context import budget, hand_edits
+from gitkb.context.budget import Fitted, Item
+from gitkb.context.builder import Builder, Sources, Turn
+from gitkb.errors import BadInput
+from gitkb.sessions import membership
+from gitkb.sessions.memory import Notes
+from gitkb.store import Record, Store
+
+_LEAST_TOKENS = 200
+
+
+def _sources(kb: Kb) -> Sources:
+    def brief(store: Store, card: Record) -> Mapping[str, Any]:
+        from gitkb.app import desks
+
+        return desks.brief(kb, store, card)
+
+    cards = [
+        (store, card)
+        for store in (kb.stores if kb.code_if_any else ())
+        for card in membership.held_cards(store, kb.session, kb.card_of_branch)
+    ]
+    return Sources(
+        kb.stores,
+        kb.standing,
+        kb.session,
+        kb.members,
+        cards,
+        lambda: kb.renames,
+        kb.staleness,
+        brief,
+    )
+
+
+def _hand_edits(kb: Kb, builder: Builder, notes: Notes, own: Collection[str]) -> Iterator[Item]:
+    """`own` are files that the session has just written itself."""
+    for member in builder.members:
+        folder = kb.documents_folder(member.store, member.workspace)[0]
+        before = notes.setdefault("documents", {}).get(folder, {})
+        now = notes["documents"][folder] = hand_edits.stamps(folder)
+        changed = [path for path in {*before, *now} if before.get(path) != now.get(path)]
+        if others := [path for path in changed if f"{folder}/{path}" not in own]:
+            yield from hand_edits.items(member, folder, others)
+
+
+def tokens_allowed(kb: Kb) -> int:
+    given = (kb.code_if_any or kb.stores[0].repo).setting("kb.context.tokens")
+    if given is not None and not (given.isascii() and given.isdigit()):
+        raise BadInput(
+            "kb.context.tokens is not a number",
+            f"run 'git config kb.context.tokens {budget.DEFAULT_TOKENS}'",
+        )
+    return max(_LEAST_TOKENS, int(given)) if given else budget.DEFAULT_TOKENS
+
+
+def build(kb: Kb, notes: Notes, turn: Turn, written: Collection[str] = ()) -> Fitted:
+    builder = Builder(_sources(kb), notes)
+    if turn.starts:
+        notes["documents"] = {}
+    edits = list(_hand_edits(kb, builder, notes, written))
+    whole = (kb.code_if_any or kb.stores[0].repo).flag("kb.context.whole")
+    fitted = builder.build(turn._replace(extra=[*turn.extra, *edits], whole_workspaces=whole))
+    for item in fitted.dropped:
+        for stamps in notes["documents"].values() if item in edits and fitted.delivered else ():
+            stamps[item.key.partition(":file:")[2]] = []  # so that it looks changed next time
+    return fitted

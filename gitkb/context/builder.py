@@ -1,0 +1,219 @@
+"""The one builder of an agent's context: what to tell it now, given what it has been told."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.context import budget, wording
+from gitkb.context.budget import Fitted, Item, Section
+from gitkb.context.recall import Cue, recall
+from gitkb.context.standing import Standing
+from gitkb.knowledge import entries
+from gitkb.sessions import records as sessions
+from gitkb.sessions.membership import Member
+from gitkb.sessions.memory import Notes
+from gitkb.store import Record, Store
+from gitkb.work import documents, workspaces
+
+_JOURNAL, _TOP_ENTRIES, _RECALLED, _DOCUMENTS, _COVERING = 3, 8, 5, 30, 12
+_MOST_OWED = 60
+_KIND_ORDER = ("decision", "gotcha", "fact", "pattern", "flow", "link")
+
+
+class Sources(NamedTuple):
+    stores: Sequence[Store]
+    standing: Standing
+    session: str | None  # whose writes are its own
+    members: Sequence[Member]
+    cards: Sequence[tuple[Store, Record]]
+    # These cost git calls, and so wait until they are needed.
+    renames: Callable[[], Any]
+    stale: Callable[[Sequence[Record]], Collection[str]]
+    brief: Callable[[Store, Record], Mapping[str, Any]]
+
+
+class Turn(NamedTuple):
+    starts: bool = False  # at start, on resume and after compaction
+    prompt: str = ""
+    files: Sequence[str] = ()
+    extra: Sequence[Item] = ()
+    tokens: int = budget.DEFAULT_TOKENS
+    whole_workspaces: bool = False
+
+
+class Builder:
+    """It updates `notes`, which the caller keeps only if the text was really delivered."""
+
+    def __init__(self, sources: Sources, notes: Notes) -> None:
+        self.sources = sources
+        self.members = [m for m in sources.members if workspaces.is_injected(m.workspace)]
+        self.areas = {area for member in self.members for area in member.workspace.items("areas")}
+        self._notes = notes
+        self._entries: dict[str, tuple[Store, Record]] = {}
+
+    @property
+    def told(self) -> dict[str, int]:
+        told: dict[str, int] = self._notes.setdefault("told", {})
+        return told
+
+    def build(self, turn: Turn) -> Fitted:
+        notes, tips = self._notes, {store.label: store.tips for store in self.sources.stores}
+        if turn.starts or "cursor" not in notes:
+            notes.update(told={}, cursor=tips, owed=[], opened=[], workspaces=[])
+        items = [*self._departures(), *turn.extra]
+        owed: dict[str, str] = {}
+        if notes["cursor"] != tips or notes["owed"]:
+            from gitkb.context.news import News
+
+            news = News(self, notes)
+            items += filter(self._is_new, news.items())
+            owed = news.sources_of
+        if turn.whole_workspaces:
+            self._forget_workspaces({item.section for item in items})
+        openings = {name: list(make()) for name, make in self._unopened().items()}
+        items += itertools.chain(*openings.values(), self._recalled(turn))
+        fitted = budget.fit(self._worded(list(filter(self._is_new, items))), turn.tokens)
+        self.told.update({item.key: item.version for item in fitted.delivered})
+        dropped = {item.key for item in fitted.dropped}
+        # What cannot fit even alone is not tried again for ever.
+        is_stuck = not fitted.delivered
+        notes["opened"] += [
+            name
+            for name, its in openings.items()
+            if is_stuck or dropped.isdisjoint(i.key for i in its)
+        ]
+        waiting = dict.fromkeys(owed[item.key] for item in fitted.dropped if item.key in owed)
+        notes["owed"] = [] if is_stuck else list(waiting)[:_MOST_OWED]
+        notes.update(cursor=tips, workspaces=[m.workspace.name for m in self.members])
+        return fitted
+
+    def _is_new(self, item: Item) -> bool:
+        return self.told.get(item.key) != item.version
+
+    def _departures(self) -> Iterator[Item]:
+        current = {member.workspace.name for member in self.sources.members}
+        injected = {member.workspace.name for member in self.members}
+        for slug in sorted(set(self._notes["workspaces"]) - injected):
+            self._notes["opened"] = [n for n in self._notes["opened"] if n != f"workspace {slug}"]
+            self.told.pop(f"left:{slug}", None)
+            if slug not in current:
+                text = f"This session no longer belongs to workspace {slug}."
+                yield wording.notice(f"left:{slug}", text, "its membership changed")
+        for member in self.members:
+            if member.workspace.name not in self._notes["workspaces"]:
+                self._forget_workspaces({wording.home(member.workspace.name)})
+
+    def _forget_workspaces(self, sections: Collection[Section]) -> None:
+        for member in self.members:
+            name = f"workspace {member.workspace.name}"
+            if wording.home(member.workspace.name) in sections and self.told:
+                self._notes["opened"] = [each for each in self._notes["opened"] if each != name]
+                for item in self._workspace(member):
+                    if item.key not in self._entries:
+                        self.told.pop(item.key, None)
+
+    def _unopened(self) -> dict[str, Callable[[], Iterator[Item]]]:
+        """The standing parts of the context that have not been delivered whole."""
+        from functools import partial
+
+        parts: dict[str, Callable[[], Iterator[Item]]] = {"session": self._session}
+        parts |= {
+            f"workspace {m.workspace.name}": partial(self._workspace, m) for m in self.members
+        }
+        parts |= {f"card {c.id}": partial(self.card, s, c) for s, c in self.sources.cards}
+        return {name: make for name, make in parts.items() if name not in self._notes["opened"]}
+
+    def _session(self) -> Iterator[Item]:
+        yield wording.introduction(bool(self.sources.members))
+        for store in self.sources.stores:
+            if session := sessions.get(store, self.sources.session or ""):
+                yield from self.override(session)
+        yield from wording.area_index(self.sources.stores)
+
+    def override(self, session: Record) -> Iterator[Item]:
+        if person := session.text("overridden_by"):
+            text = f"{person.partition(' <')[0]} set this session's status to"
+            text += f" {session.text('status')}. {session.text('reason')}"
+            item = wording.notice(session.id, text, "a person overrode its status")
+            yield item._replace(version=budget.version_of(text, session.updated))
+
+    def fields(self, workspace: Record, why: str) -> Iterator[Item]:
+        for field in (*wording.WORKSPACE_FIELDS, "handoff"):
+            item = wording.workspace_field(workspace, field, why)
+            if workspace.fields.get(field) or item.key in self.told:
+                yield item
+
+    def _workspace(self, member: Member) -> Iterator[Item]:
+        store, workspace, reasons = member
+        why = f"the session belongs to {workspace.name} ({', '.join(reasons)})"
+        yield from self.fields(workspace, why)
+        for entry in workspaces.journal(store, workspace, _JOURNAL):
+            yield from [wording.journal(entry, why)] * (not entry.text("status"))
+        for document in documents.listing(store, workspace)[:_DOCUMENTS]:
+            yield from [wording.document(document, why, changed=False)] * (
+                not document.text("status")
+            )
+        yield from wording.backlog(store, workspace, why)
+        yield from self.top_entries(workspace)
+
+    def top_entries(self, workspace: Record) -> Iterator[Item]:
+        """Each linked area takes its turn, so that a large one does not crowd the others out."""
+        by_area = [self._leading(area) for area in workspace.items("areas")[:12]]
+        in_turn = filter(None, itertools.chain(*itertools.zip_longest(*by_area)))
+        for store, entry in itertools.islice(in_turn, max(_TOP_ENTRIES, len(by_area))):
+            why = f"a top entry of {entry.text('area')}, which {workspace.name} links"
+            yield self.entry(store, entry, budget.RECENT, why, wording.home(workspace.name))
+
+    def _leading(self, area: str) -> list[tuple[Store, Record]]:
+        ranked = []
+        for store, kind in itertools.product(self.sources.stores, _KIND_ORDER):
+            recent = reversed(store.select([kind], area=area, last=30))
+            current = (e for e in recent if self.sources.standing.is_recallable(store, e))
+            for place, entry in enumerate(current):
+                standing = (
+                    entries.status(entry) != "accepted",
+                    entries.zone(entry) != "established",
+                )
+                ranked.append(((*standing, place, _KIND_ORDER.index(kind)), (store, entry)))
+        return [pair for _, pair in sorted(ranked, key=lambda each: each[0])[:_TOP_ENTRIES]]
+
+    def card(self, store: Store, card: Record) -> Iterator[Item]:
+        view, why = self.sources.brief(store, card), f"the session works on card {card.name}"
+        yield from wording.brief(view, why)
+        yield from (wording.comment(c, why) for c in store.select("comment", card=card.id, last=3))
+        for known in view["entries"]:
+            for home in self.sources.stores:
+                if entry := home.get(known["id"]):
+                    priority = budget.RULE if entry.kind in ("decision", "flow") else budget.RECENT
+                    yield self.entry(home, entry, priority, why, Section("card", card.name))
+
+    def _recalled(self, turn: Turn) -> Iterator[Item]:
+        stores, standing = self.sources.stores, self.sources.standing
+        if turn.files:
+            cue = Cue(turn.files, kinds=("decision", "gotcha"))
+            for each in recall(stores, cue, standing, self.sources.renames(), _COVERING):
+                yield self.entry(each.store, each.entry, budget.RULE, "; ".join(each.reasons))
+        if turn.prompt:
+            cue = Cue(text=turn.prompt, areas=self.areas)
+            for each in recall(stores, cue, standing, None, _RECALLED):
+                yield self.entry(each.store, each.entry, budget.RECALLED, "; ".join(each.reasons))
+
+    def entry(
+        self, store: Store, entry: Record, priority: int, why: str, at: Section = wording.KNOWLEDGE
+    ) -> Item:
+        """Its text is left for `_worded`, since most entries turn out to be known already."""
+        self._entries[entry.id] = (store, entry)
+        version = wording.entry_version(entry, self.sources.standing.status(store, entry))
+        return Item(entry.id, version, at, priority, "", why, entry.name)
+
+    def _worded(self, items: Sequence[Item]) -> Iterator[Item]:
+        shown = [self._entries[item.key][1] for item in items if item.key in self._entries]
+        stale = self.sources.stale(shown) if shown else ()
+        for item in items:
+            if item.key in self._entries:
+                store, entry = self._entries[item.key]
+                status = self.sources.standing.status(store, entry)
+                item = item._replace(
+                    text=wording.entry_text(store, entry, status, entry.id in stale)
+                )
+            yield item

@@ -1,0 +1,152 @@
+"""What others have changed since a session's cursor, as far as it concerns that session."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from gitkb.cards import states
+from gitkb.context import budget, wording
+from gitkb.context.budget import Item
+from gitkb.knowledge import entries
+from gitkb.sessions import records as sessions
+from gitkb.sessions.memory import Notes
+from gitkb.store import Record, Store, arrivals
+from gitkb.store.events import Event
+
+if TYPE_CHECKING:
+    from gitkb.context.builder import Builder
+
+_KINDS = {*entries.KINDS, "workspace", "journal", "document", "card", "comment", "lease", "session"}
+_MOST = 200  # of a large import or pull, the rest is left to recall
+_WHY = "it changed since the last turn"
+
+
+def _writing(item: Item, events: Sequence[Event]) -> Sequence[Event]:
+    field = item.key.partition(":")[2]
+    return [e for e in events if field in (*e.set, *e.unset, *e.add, *e.remove)]
+
+
+class News:
+    def __init__(self, builder: "Builder", notes: Notes) -> None:
+        self._builder = builder
+        self._notes = notes
+        self._me = builder.sources.session
+        self._cards = {card.id for _, card in builder.sources.cards}
+        self.sources_of: dict[str, str] = {}  # an item's key -> the record that gave rise to it
+
+    def items(self) -> Iterator[Item]:
+        for store in self._builder.sources.stores:
+            cursor = self._notes["cursor"].get(store.label)
+            arrived = arrivals.since(store, cursor) if cursor else None
+            if arrived is None:  # a new store, or a rewritten one: compare the standing parts
+                self._notes["opened"], arrived = [], []
+            ids = {name.record for name in arrived if name.kind in _KINDS}
+            changed = self._concerning(store, [*ids, *self._notes["owed"]])
+            new_events = {name.id for name in arrived}
+            histories = store.histories([record.id for record in changed if record.id in ids])
+            for record in changed:
+                events = [e for e in histories.get(record.id, ()) if e.id in new_events]
+                for item in self._about(store, record):
+                    if self._is_own(item, record, events):
+                        self._builder.told[item.key] = item.version
+                    else:
+                        self.sources_of[item.key] = record.id
+                        yield self._attributed(item, record, events)
+
+    def _attributed(self, item: Item, record: Record, events: Sequence[Event]) -> Item:
+        """A workspace has many writers, so each changed field names its own."""
+        is_field = record.kind == "workspace" and item.key.startswith(record.id)
+        if is_field and (writes := _writing(item, events)):
+            who = wording.who(writes[-1].author, writes[-1].session)
+            return item._replace(text=f"{item.text} (set by {who})")
+        return item
+
+    def _concerning(self, store: Store, ids: Sequence[str]) -> list[Record]:
+        found = [r for r in store.select(id=ids, deleted=None) if self._matters(store, r)]
+        # Entries are the many; all else is about this session's own work.
+        return sorted(found, key=lambda r: (r.kind not in entries.KINDS, r.clock))[-_MOST:]
+
+    def _matters(self, store: Store, record: Record) -> bool:
+        builder = self._builder
+        if record.kind in entries.KINDS:
+            is_near = not builder.areas or record.text("area") in builder.areas
+            is_muted = builder.sources.members and not builder.members
+            is_wanted = (is_near or record.kind == "decision") and not is_muted
+            return record.id in builder.told or is_wanted
+        if record.kind == "session":
+            return sessions.key_of(record) == self._me
+        if record.kind == "lease" or record.id in self._cards:
+            return True
+        if record.kind == "comment":
+            return record.text("card") in self._cards
+        slug = record.name if record.kind == "workspace" else record.text("workspace")
+        is_member = any(m.store is store and m.workspace.name == slug for m in builder.members)
+        return is_member and record.text("status") != "proposed"
+
+    def _is_own(self, item: Item, record: Record, events: Sequence[Event]) -> bool:
+        """Whether this session's write is the whole reason that the item differs."""
+        if record.kind == "workspace":
+            events = _writing(item, events)
+            events = events if record.items(item.key.partition(":")[2]) else events[-1:]
+        elif not item.key.startswith(record.id) and record.kind != "lease":
+            return False
+        events = [event for event in events if event.action != "number"] or events
+        return bool(events and self._me) and all(event.session == self._me for event in events)
+
+    def _about(self, store: Store, record: Record) -> Iterator[Item]:
+        builder, is_known = self._builder, record.id in self._builder.told
+        if record.kind in entries.KINDS:
+            yield from self._entry(store, record)
+        elif record.kind == "workspace":
+            linked = wording.workspace_field(record, "areas", _WHY)
+            if builder.told.get(linked.key) != linked.version:
+                yield from builder.top_entries(record)
+            yield from builder.fields(record, _WHY)
+        elif record.kind == "session":
+            yield from builder.override(record)
+        elif record.kind == "lease":
+            yield from self._lease(store, record)
+        elif record.kind == "card":
+            yield from self._card(store, record)
+        elif record.deleted and not is_known:
+            return
+        elif record.kind == "document":
+            yield wording.document(record, _WHY, changed=True)
+        elif record.kind == "journal":
+            yield wording.journal(record, _WHY)
+        elif not record.deleted:
+            yield wording.comment(record, _WHY)
+
+    def _entry(self, store: Store, entry: Record) -> Iterator[Item]:
+        builder = self._builder
+        if entry.id in builder.told:
+            yield builder.entry(store, entry, budget.RULE, "it changed since it was delivered")
+        elif builder.sources.standing.is_recallable(store, entry):
+            priority = budget.RECENT if entry.text("area") in builder.areas else budget.BACKGROUND
+            yield builder.entry(store, entry, priority, "it is new since the last turn")
+
+    def _card(self, store: Store, card: Record) -> Iterator[Item]:
+        if card.id in self._cards and not card.deleted:
+            yield from self._builder.card(store, card)
+        elif card.text("workspace"):
+            yield wording.card_news(store, card, _WHY)
+        if card.text("status") == "complete":  # what was written under its lease now counts
+            for entry in store.select(list(entries.KINDS), card=card.id):
+                yield from self._entry(store, entry) if self._matters(store, entry) else ()
+
+    def _lease(self, store: Store, lease: Record) -> Iterator[Item]:
+        card = store.get(lease.text("card"))
+        replaced = store.select(["lease"], id=lease.items("after")) if lease.items("after") else []
+        if card is None:
+            return
+        if self._me and (lease.session == self._me or card.id in self._cards):
+            text = f"The lease on card {card.name} is {states.of(lease)}. {lease.text('reason')}"
+            if states.of(lease) != states.LEASED or replaced:
+                held = f" It is held by {lease.author}." * bool(
+                    replaced and lease.session != self._me
+                )
+                yield wording.notice(lease.id, text.strip() + held, _WHY)
+        elif self._me and any(earlier.session == self._me for earlier in replaced):
+            text = f"Your lease on card {card.name} has passed to {lease.author}."
+            yield wording.notice(lease.id, text, _WHY)
+        elif self._matters(store, card):
+            yield wording.card_news(store, card, _WHY)

@@ -1,0 +1,59 @@
+"""How a tool is declared: a function of a `Kb` and typed arguments, returning a short text."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from gitkb.app.kb import Kb
+from gitkb.context import budget, wording
+from gitkb.store import Record, Store
+
+Function = TypeVar("Function", bound=Callable[..., str])
+MOST_ANSWER_BYTES = 24_000
+
+
+class Tool(NamedTuple):
+    function: Callable[..., str]
+    only_reads: bool
+
+
+TOOLS: list[Tool] = []
+
+
+def tool(*, only_reads: bool = False) -> Callable[[Function], Function]:
+    """The function's name and docstring are the tool's. Every word costs each request tokens."""
+
+    def register(function: Function) -> Function:
+        TOOLS.append(Tool(function, only_reads))
+        return function
+
+    return register
+
+
+def bullets(lines: Iterable[str], otherwise: str = "Nothing.", most: int | None = None) -> str:
+    found = [f"- {budget.inert(line)}" for line in lines]
+    if most and len(found) > most:
+        found[most:] = [f"({len(found) - most} more; narrow the request)"]
+    return "\n".join(found) or otherwise
+
+
+def described(kb: Kb, found: Sequence[tuple[Store, Record]]) -> list[str]:
+    """A few lines for each record, as in an agent's context."""
+    stale = kb.staleness([record for _, record in found if record.kind in wording.ENTRY_KINDS])
+
+    def line(store: Store, record: Record) -> str:
+        if record.kind in wording.ENTRY_KINDS:
+            status = kb.standing.status(store, record)
+            return wording.entry_text(store, record, status, record.id in stale)
+        if record.kind == "card":
+            return wording.card_news(store, record, "").text
+        said = budget.clipped(record.text("text"), 300, record.name)
+        place = " ".join(filter(None, map(record.text, ("workspace", "path"))))
+        return f"{record.kind} {record.name} ({place}; {wording.byline(record)}): {said}"
+
+    return [line(*pair) for pair in found]
+
+
+def in_project(kb: Kb, path: str) -> str:
+    """Tools take paths from the repository's root, wherever the server was started."""
+    return os.path.join(kb.code.folder, path)

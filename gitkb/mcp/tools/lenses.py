@@ -1,0 +1,44 @@
+"""Lenses and their checks."""
+
+from collections.abc import Sequence
+
+from gitkb.app import checking, paths, targets
+from gitkb.app.kb import Kb
+from gitkb.lenses import engine, policy
+from gitkb.lenses.engine import Request
+from gitkb.lenses.router import Overrides, Subject
+from gitkb.mcp.registry import bullets, in_project, tool
+
+
+@tool(only_reads=True)
+def kb_lens_route(kb: Kb, files: Sequence[str] = (), guidance: bool = False) -> str:
+    """Which review lenses these files, or the staged change, call for, and the decisions that
+    cover them. With guidance, what to know before writing the code."""
+    around, judge = checking.surroundings(kb), policy.in_worktree(kb.code)
+    if wanted := paths.expanded(kb.code, [in_project(kb, each) for each in files]):
+        known = checking.known_about(around, wanted, judge.pinned, kb.renames)
+        new = set(wanted) - set(paths.tracked(kb.code))
+        subject = Subject(paths=wanted, new_paths=new, enforced=[rule.id for rule in known.rules])
+        routing = engine.route(judge, subject, Overrides())
+    else:
+        checker, known = checking.engine_for(around, judge, targets.staged(kb.code), Request())
+        routing = checker.route()
+    lines = [
+        f"{each.lens.id}: {each.lens.guidance if guidance else '; '.join(each.reasons)}"
+        for each in routing.routed
+    ]
+    return bullets([*lines, *(f"{d['alias']} {d['title']}" for d in known.decisions)])
+
+
+@tool(only_reads=True)
+def kb_check(kb: Kb, diff: str = "") -> str:
+    """Run the checks on the staged change, or on a range such as main...HEAD."""
+    target = targets.in_range(kb.code, diff) if diff else targets.staged(kb.code)
+    report = checking.check(kb, target, Request())
+    verdict = "Blocked" if report.blocking else "Could not check" if report.failures else "Passed"
+    lines = [
+        f"{'blocks' if f.blocking else 'advice'} {f.path}:{f.line} {f.rule}: {f.message}"
+        for f in report.findings
+    ]
+    lines += [f"not checked: {skip.path or skip.check}: {skip.reason}" for skip in report.skipped]
+    return f"{verdict}; files checked: {report.files}.\n{bullets(lines, '', most=25)}".strip()

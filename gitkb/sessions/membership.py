@@ -1,0 +1,89 @@
+"""Which workspaces a session belongs to. It is worked out afresh each time, never assumed."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from gitkb.cards import holding, states
+from gitkb.errors import Refused
+from gitkb.sessions import records
+from gitkb.store import Change, Record, Store
+from gitkb.store.reader import SCOPED_KINDS
+from gitkb.work import workspaces
+
+
+class Whereabouts(NamedTuple):
+    key: str | None  # None for a session that has not started yet
+    launched_with: Collection[str]  # GITKB_WORKSPACE
+    root: str
+    folder: str
+    card: str | None  # whose worktree this is
+    active: Sequence[str] | None  # the worktree's: its store's label and its slug
+
+
+class Member(NamedTuple):
+    store: Store
+    workspace: Record
+    reasons: list[str]
+
+
+def held_cards(store: Store, key: str | None, here: str | None) -> list[Record]:
+    """The card of this worktree, and those that the session has leased."""
+    ids = {here} if here else set()
+    for lease in store.select(["lease"], status=states.ACTIVE, last=200) if key else ():
+        is_open = lease.session == key and holding.is_open(lease)
+        if is_open and holding.current(store, lease.text("card")) == lease:
+            ids.add(lease.text("card"))
+    return store.select(["card"], id=ids) if ids else []
+
+
+def members(stores: Sequence[Store], where: Whereabouts) -> list[Member]:
+    found, unclaimed = [], set(where.launched_with)
+    for store in stores:
+        with store.unscoped():
+            candidates = store.select("workspace")
+        if not candidates:
+            continue
+        session = records.get(store, where.key) if where.key else None
+        of_cards = {card.text("workspace") for card in held_cards(store, where.key, where.card)}
+        for workspace in candidates:
+            slug = workspace.name
+            tests = {
+                "bound": session and slug in session.items("bound"),
+                "GITKB_WORKSPACE": slug in unclaimed,
+                "folder": workspaces.holds_folder(workspace, where.root, where.folder),
+                "card": slug in of_cards,
+                "active in the worktree": list(where.active or ()) == [store.label, slug],
+            }
+            unclaimed.discard(slug)
+            reasons = [reason for reason, holds in tests.items() if holds]
+            if reasons and not workspace.text("status"):
+                found.append(Member(store, workspace, reasons))
+    return found
+
+
+def outsider(key: str | None, slug: str) -> Refused:
+    return Refused(
+        f"session '{key}' does not belong to workspace '{slug}'",
+        f"a person can run 'git kb session bind {key} {slug}'",
+    )
+
+
+def require_own(store: Store, slugs: Collection[str]) -> None:
+    """A workspace that does not exist yet is nobody's."""
+    own = store.scope() if slugs else None
+    if own is None:
+        return
+    with store.unscoped():
+        others = [slug for slug in slugs if slug not in own]
+        for workspace in store.select(["workspace"], slug=others, deleted=None) if others else ():
+            raise outsider(store.actor.session, workspace.name)
+
+
+def guard(store: Store, before: Record | None, change: Change) -> None:
+    """A session writes only in its own workspaces, and moves no card into another."""
+    if not store.actor.is_agent or change.kind not in (*SCOPED_KINDS, "card"):
+        return
+    field = "slug" if change.kind == "workspace" else "workspace"
+    was, named = before.text(field) if before else "", change.set.get(field)
+    touched = {named} - {was} if change.kind == "card" else {named, was}
+    require_own(store, [slug for slug in touched if slug and isinstance(slug, str)])

@@ -1,0 +1,89 @@
+"""What this machine knows of a session: where it runs, and what it has been told."""
+
+import contextlib
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from gitkb.git import Repo
+from gitkb.git.process import ancestors
+from gitkb.locks import held
+
+Notes = dict[str, Any]
+_KEPT_SECONDS = 45 * 86400
+# Programs that only stand between a harness and the hook that it runs.
+_GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "env", "git", "gitkb", "git-kb", "timeout"}
+
+
+def _read(path: str) -> Notes:
+    try:
+        with open(path, "rb") as file:
+            notes = json.load(file)
+    except (OSError, ValueError):
+        return {}  # the worst that follows is telling something twice
+    return notes if isinstance(notes, dict) else {}
+
+
+class Memory:
+    """One small file a session, so that a hook reads nothing else."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._folder = os.path.join(repo.common_dir, "kb", "sessions")
+
+    def _path(self, key: str) -> str:
+        plain = "".join(c for c in key.lower() if c.isascii() and c.isalnum())[:64]
+        checksum = zlib.crc32(key.lower().encode(errors="replace"))
+        return os.path.join(self._folder, f"{plain}-{checksum:08x}.json")
+
+    def read(self, key: str) -> Notes:
+        return _read(self._path(key))
+
+    @contextlib.contextmanager
+    def editing(self, key: str) -> Iterator[Notes]:
+        """One process at a time. The notes are saved only if the block ends well."""
+        self._repo.own_folder("sessions")
+        path = self._path(key)
+        with held(path + ".lock"):
+            notes = _read(path)
+            yield notes
+            with open(path + ".draft", "w", encoding="ascii") as draft:
+                draft.write(json.dumps(notes | {"key": key, "active": time.time()}))
+            os.replace(draft.name, path)
+
+    def _files(self) -> list[os.DirEntry[str]]:
+        return list(os.scandir(self._folder)) if os.path.isdir(self._folder) else []
+
+    def all(self, within: float = _KEPT_SECONDS) -> list[Notes]:
+        """The latest first."""
+        found, oldest = [], time.time() - within
+        for file in self._files():
+            with contextlib.suppress(FileNotFoundError):
+                if file.name.endswith(".json") and file.stat().st_mtime > oldest:
+                    found.append(_read(file.path))
+        return sorted((each for each in found if "key" in each), key=lambda n: -n["active"])
+
+    def forget_old(self) -> None:
+        for file in self._files():
+            with contextlib.suppress(FileNotFoundError):
+                notes = file.path.partition(".json")[0] + ".json"
+                if os.stat(notes).st_mtime < time.time() - _KEPT_SECONDS:
+                    for ending in (".lock", ""):
+                        os.unlink(notes + ending)
+
+    def above_this_process(self) -> str | None:
+        """The latest session of the harness that started us, for those that do not say."""
+        live = [notes for notes in self.all(within=86400) if not notes.get("ended")]
+        for pid, _ in ancestors() if live else ():
+            for notes in live:
+                if notes.get("process") == pid:
+                    return str(notes.get("acts_as") or notes["key"])
+        return None
+
+
+def harness_process() -> int | None:
+    programs = ((pid, os.path.basename(argv[0])) for pid, argv in ancestors() if argv)
+    return next((pid for pid, name in programs if name not in _GO_BETWEENS), None)
