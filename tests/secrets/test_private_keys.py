@@ -65,3 +65,9 @@ def test_a_one_line_ed25519_key_is_found():
 )
 def test_a_header_without_a_real_key_is_quiet(text):
     assert find(text, "src/pem.py") == []
+
+
+@pytest.mark.parametrize("margin", "+- ")
+def test_a_key_in_a_diff_is_masked(margin):
+    masked = mask("".join(f"{margin}{line}\n" for line in pem().splitlines()))
+    assert not any(line in masked for line in pem().splitlines()[1:-1])
