@@ -1,0 +1,167 @@
+"""Which record goes with which issue or comment, what they last agreed on, and so the outbox."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.cards import planning
+from gitkb.exchange.tracker import values
+from gitkb.exchange.tracker.kinds import LINK
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import derived_id
+from gitkb.store.fold import changed
+
+CREATE, UPDATE, PAIR = "create", "update", "link"
+
+
+class Entry(NamedTuple):
+    """What happened to a card or comment, or is still to happen."""
+
+    record: Record
+    action: str
+    fields: Sequence[str] = ()
+    url: str | None = None
+    reason: str | None = None
+
+
+def agreed(link: Record) -> dict[str, Any]:
+    found = link.fields.get("agreed")
+    found = dict(found) if isinstance(found, dict) else {}
+    tags = found.get("tags", [])
+    if not (isinstance(tags, list) and all(isinstance(tag, str) for tag in tags)):
+        del found["tags"]
+    return found
+
+
+def card_of(record: Record) -> str:
+    return record.id if record.kind == "card" else record.text("card")
+
+
+class Ledger:
+    """A view of the store that takes in changes before they are written."""
+
+    def __init__(self, store: Store, tracker: str, urls: Sequence[str]) -> None:
+        self.store, self.tracker = store, tracker
+        self.records = {r.id: r for r in store.select(["card", "comment"], deleted=None)}
+        self.links = {
+            link.text("record"): link
+            for link in store.select(LINK.name)
+            if link.text("tracker") == tracker and link.text("record") in self.records
+        }
+        self._by_key = {
+            (self.records[name].kind, link.number("key")): name for name, link in self.links.items()
+        }
+        self._written = dict(self.links)
+        self._changes: list[Change] = []
+        pages = "|".join(re.escape(url.partition("://")[2]) for url in urls if url)
+        self._source = re.compile(rf"https?://(?:{pages})/(?:issues|pulls?)/(\d{{1,18}})/?", re.I)
+
+    def paired(self, kind: str, key: int) -> Record | None:
+        return self.records.get(self._by_key.get((kind, key), ""))
+
+    def source_number(self, card: Record) -> int | None:
+        """The number in this tracker of the issue that a card says it came from."""
+        found = self._source.fullmatch(card.text("source"))
+        return int(found[1]) if found else None
+
+    def apply(self, change: Change) -> Record:
+        self._changes.append(change)
+        record = changed(self.records.get(change.record), change)
+        if change.seen is not None:  # the store's fold will know the losers
+            contested = dict.fromkeys([*change.set, *change.unset], ())
+            record = record._replace(conflicts={**record.conflicts, **contested})
+        self.records[record.id] = record
+        return record
+
+    def note(self, record: Record, **fields: Any) -> None:
+        """Set fields of a record's link, making the link if need be. None clears one."""
+        link = self.links.get(record.id)
+        if link is None:
+            name = derived_id(LINK.name, self.tracker, record.id)
+            first = {"tracker": self.tracker, "record": record.id}
+            link = changed(None, Change(LINK.name, name, CREATE, first))
+        self.links[record.id] = link = changed(link, link.change(UPDATE, fields))
+        self._by_key[record.kind, link.number("key")] = record.id
+
+    def changes(self) -> list[Change]:
+        """All that is not yet written, with one event for each link."""
+        # Conflicts go last: the store would take what follows one to have seen only that.
+        found = sorted(self._changes, key=lambda change: change.seen is not None)
+        for name, link in self.links.items():
+            before = self._written.get(name)
+            if before is None:
+                found.append(link.change(CREATE, link.fields))
+            elif before.fields != link.fields:
+                old, new = before.fields, link.fields
+                differing = {f: new.get(f) for f in {**old, **new} if old.get(f) != new.get(f)}
+                found.append(link.change(UPDATE, differing))
+        return found
+
+    def mark_written(self) -> None:
+        self._changes, self._written = [], dict(self.links)
+
+    def live_links(self) -> Iterator[tuple[Record, Record]]:
+        for name, link in self.links.items():
+            if self._is_live(self.records[name]) and not link.fields.get("gone"):
+                yield self.records[name], link
+
+    def _is_live(self, record: Record) -> bool:
+        """Neither it nor its card is deleted, or a proposal that no person has accepted."""
+        card = self.records.get(card_of(record))
+        return card is not None and not any(
+            each.deleted or each.text("status") in ("proposed", "rejected")
+            for each in (record, card)
+        )
+
+    def imported(self, records: Sequence[Record]) -> set[str]:
+        histories = self.store.histories([record.id for record in records]) if records else {}
+        return {name for name, past in histories.items() if past and past[0].revision is not None}
+
+    def outbox(self) -> list[Entry]:
+        """What the tracker lacks. A field in conflict stays here until someone settles it."""
+        updates, on_tracker = [], {}
+        for record, link in self.live_links():
+            on_tracker[record.id] = link
+            ours, base = values.fingerprints(values.of_record(record)), agreed(link)
+            fields = [f for f in ours if ours[f] != base.get(f) and f not in record.conflicts]
+            if fields:
+                updates.append(Entry(record, UPDATE, fields, link.text("url")))
+        new = [r for r in self.records.values() if r.id not in self.links and self._is_live(r)]
+        cards = {
+            card.id: card
+            for card in new
+            if card.kind == "card" and not planning.is_closed(card) and not self.source_number(card)
+        }
+        comments = [r for r in new if r.kind == "comment" and values.of_record(r)["text"]]
+        on_issues = [r for r in comments if card_of(r) in on_tracker]
+        # Those imported along with an issue came from the tracker, and must not go back to it.
+        theirs = self.imported(
+            [r for r in on_issues if not on_tracker[card_of(r)].fields.get("sent")]
+        )
+        creations = [
+            *(r for r in on_issues if r.id not in theirs),
+            *cards.values(),
+            *(r for r in comments if card_of(r) in cards),
+        ]
+        return updates + [Entry(record, CREATE, _filled(record)) for record in creations]
+
+    def held(self) -> list[Entry]:
+        """Changes on the tracker that a card could not take."""
+        return [
+            Entry(record, UPDATE, ["status"], link.text("url"), link.text("held"))
+            for record, link in self.live_links()
+            if link.text("held")
+        ]
+
+    def conflicts(self) -> list[Entry]:
+        found = (
+            Entry(
+                record, UPDATE, [f for f in agreed(link) if f in record.conflicts], link.text("url")
+            )
+            for record, link in self.live_links()
+        )
+        return [entry for entry in found if entry.fields]
+
+
+def _filled(record: Record) -> list[str]:
+    return [f for f, value in values.of_record(record).items() if value and f != "status"]

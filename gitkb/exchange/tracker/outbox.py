@@ -1,0 +1,44 @@
+"""What is waiting, as far as this clone knows without asking the tracker."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitkb.exchange.tracker import turns
+from gitkb.exchange.tracker.kinds import TRACKER
+from gitkb.exchange.tracker.ledger import Entry, Ledger
+from gitkb.exchange.tracker.settings import Address
+from gitkb.local import LocalState
+from gitkb.store import Store
+
+
+class Standing(NamedTuple):
+    outbox: list[Entry]
+    held: list[Entry]
+    conflicts: list[Entry]
+    syncing: str | None  # who has the turn
+
+
+def _key(address: Address) -> str:
+    return f"tracker {address.url.lower()}"
+
+
+def remember(store: Store, address: Address, tracker: str, left: Sequence[Entry]) -> None:
+    """Refusals depend on this clone's token, so their reasons stay here."""
+    reasons = {f"{entry.record.id} {f}": entry.reason for entry in left for f in entry.fields}
+    LocalState.of_clone(store.repo).set(_key(address), {"id": tracker, "reasons": reasons})
+
+
+def standing(store: Store, address: Address) -> Standing:
+    known = LocalState.of_clone(store.repo).get(_key(address)) or {"id": "", "reasons": {}}
+    named = (t for t in store.select(TRACKER.name) if t.text("url").lower() == address.url.lower())
+    tracker = store.get(known["id"]) or next(named, None)
+    urls = [address.url, tracker.text("url") if tracker else ""]
+    ledger = Ledger(store, tracker.id if tracker else "", urls)
+    outbox = []
+    for entry in ledger.outbox():
+        reasons = (known["reasons"].get(f"{entry.record.id} {field}") for field in entry.fields)
+        outbox.append(
+            entry._replace(reason="; ".join(dict.fromkeys(filter(None, reasons))) or None)
+        )
+    holder = turns.of(tracker).get("holder") if turns.seconds_left(tracker, store.now()) else None
+    return Standing(outbox, ledger.held(), ledger.conflicts(), holder)

@@ -1,0 +1,90 @@
+"""One clone syncs at a time: its turn is a claim on the tracker's record, and soon runs out."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from gitkb.errors import Refused
+from gitkb.exchange.tracker.ledger import PAIR, Ledger
+from gitkb.local import LocalState
+from gitkb.store import Change, Record, Store, random_id, sync
+from gitkb.store.events import derived_id
+from gitkb.store.writer import _try_lock
+from gitkb.text import times
+
+LENGTH = 120
+# No request starts with less than this left, so each has timed out before another clone looks.
+MARGIN = 60
+AFTER_DOUBT = 30
+
+
+def of(tracker: Record | None) -> dict[str, str]:
+    turn = tracker.fields.get("turn") if tracker else None
+    return {key: str(value) for key, value in turn.items()} if isinstance(turn, dict) else {}
+
+
+def seconds_left(tracker: Record | None, now: float) -> float:
+    left = times.seconds(of(tracker).get("expires", "")) - now
+    return left if 0 < left <= 2 * LENGTH else 0  # no sync writes a later time than that
+
+
+def clone_name(store: Store) -> str:
+    """A copy of a clone has its id, but not its place or its lock."""
+    clone = LocalState.of_clone(store.repo).clone_id()
+    return derived_id(clone, socket.gethostname(), store.repo.common_dir)
+
+
+@contextlib.contextmanager
+def clone_lock(store: Store) -> Iterator[Callable[[], bool]]:
+    """Gives a function that tries for this clone's lock, which the system frees if we die."""
+    path = os.path.join(store.repo.own_folder(), "tracker.lock")
+    with open(path, "ab") as file:
+        store.repo.share(path)
+        yield lambda: _try_lock(file.fileno())
+
+
+class Turn:
+    def __init__(self, store: Store, now: Callable[[], float]) -> None:
+        self._store, self._now = store, now
+        self._holder = {
+            "id": random_id(),
+            "clone": clone_name(store),
+            "holder": str(store.actor.identity),
+        }
+        self._expires = 0.0
+
+    def lasting(self, seconds: float = LENGTH) -> dict[str, str]:
+        """The value of the tracker's `turn` while it is ours."""
+        self._expires = self._now() + seconds
+        return {**self._holder, "expires": times.stamp(self._expires)}
+
+    def keep(self, ledger: Ledger) -> None:
+        """Call before each write to the tracker. Renewing also records what has been sent."""
+        while self._expires - self._now() < MARGIN:
+            self._record(ledger, "renew", self.lasting)
+
+    def end(self, ledger: Ledger, *, in_doubt: bool) -> None:
+        """After a creation that got no answer, others wait a little for it to show."""
+        self._record(ledger, "release", lambda: self.lasting(AFTER_DOUBT) if in_doubt else None)
+
+    def _record(self, ledger: Ledger, action: str, turn: Callable[[], Any]) -> None:
+        def plan() -> list[Change]:
+            tracker = self._store.require(ledger.tracker)
+            if of(tracker).get("id") != self._holder["id"]:
+                raise Refused(
+                    "this sync was slow, and another has taken over",
+                    "nothing is lost; that one or the next carries on from here",
+                )
+            links = ledger.changes()
+            return [tracker.change(action, {"turn": turn()}), *links, *self._sources(links)]
+
+        sync.claim(self._store, plan)
+        ledger.mark_written()
+
+    def _sources(self, links: list[Change]) -> list[Change]:
+        """Each card that now has an issue gets its address, for people to see."""
+        urls = {new.set["record"]: new.set["url"] for new in links if "record" in new.set}
+        cards = self._store.select(["card"], id=list(urls))
+        return [c.change(PAIR, {"source": urls[c.id]}) for c in cards if not c.text("source")]

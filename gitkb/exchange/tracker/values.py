@@ -1,0 +1,103 @@
+"""Cards and issues in one form, so that they can be compared, and the markers that pair them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gitkb import secrets
+from gitkb.cards import planning
+from gitkb.store import Record
+from gitkb.store.events import derived_id
+
+OPEN, CLOSED = "open", "closed"
+Values = Mapping[str, Any]
+# What an issue has when it has just been opened with a title and a body.
+UNADORNED: Values = {"tags": [], "assignee": "", "status": OPEN}
+_PROSE = {"card": ("title", "description"), "comment": ("text",)}
+_TITLE_LENGTH = 255  # Gitea cuts there
+_TEXT_LENGTH = 1 << 20
+_MARKER = re.compile(
+    r"^<!-- gitkb (card|comment) ([0-9a-f]{20})((?: [0-9a-f]{12})+) -->"
+    r"(?:\n<sub>[^\n]* via gitkb</sub>)?",
+    re.MULTILINE,
+)
+
+
+class Marker(NamedTuple):
+    """Names the record that an issue or comment was made from, and what it said then."""
+
+    record: str
+    agreed: Values
+
+
+def _masked(text: str) -> str:
+    return str(secrets.mask_within(text))
+
+
+def line(text: str) -> str:
+    return _masked(" ".join(text.split()))
+
+
+def prose(text: str) -> str:
+    unmarked = _MARKER.sub("", text.replace("\r\n", "\n"))
+    return _masked(unmarked.strip("\n"))[:_TEXT_LENGTH].rstrip()
+
+
+def names(items: Iterable[str]) -> list[str]:
+    """Labels or logins, in which trackers ignore case."""
+    return list({name.casefold(): name for name in map(line, items) if name}.values())
+
+
+def logins(assignee: str) -> list[str]:
+    return names(part.strip().removeprefix("@") for part in assignee.split(","))
+
+
+def of_record(record: Record) -> Values:
+    if record.kind == "comment":
+        return {"text": prose(record.text("text"))}
+    return {
+        "title": line(record.text("title")),
+        "description": prose(record.text("description")),
+        "tags": names(record.items("tags")),
+        "assignee": ", ".join(logins(record.text("assignee"))),
+        "status": CLOSED if planning.is_closed(record) else OPEN,
+    }
+
+
+def title_to_send(title: str) -> str:
+    return title[:_TITLE_LENGTH].rstrip()
+
+
+def fingerprint(field: str, value: Any) -> Any:
+    """What is kept of a value to tell later whether it has changed."""
+    if field == "tags":
+        return sorted(name.casefold() for name in value)
+    if field == "assignee":
+        return ", ".join(sorted(name.casefold() for name in logins(value)))
+    if field == "status":
+        return value
+    return derived_id(title_to_send(value) if field == "title" else value)[:12]
+
+
+def fingerprints(values: Values) -> dict[str, Any]:
+    return {field: fingerprint(field, value) for field, value in values.items()}
+
+
+def marked(record: Record, values: Values) -> str:
+    """The body to send. A comment is posted under the token's name, so it names its author."""
+    fields = _PROSE[record.kind]
+    digests = " ".join(fingerprint(field, values[field]) for field in fields)
+    body = f"{values[fields[-1]]}\n\n<!-- gitkb {record.kind} {record.id} {digests} -->"
+    name = re.sub(r"[^\w .'-]", "", (record.author or "").partition("<")[0]).strip()
+    if record.kind == "comment" and name:
+        who = f"An agent of {name}" if record.session else name
+        body += f"\n<sub>{who} via gitkb</sub>"
+    return body.lstrip("\n")
+
+
+def marker(kind: str, body: str) -> Marker | None:
+    for named, record, digests in _MARKER.findall(body.replace("\r\n", "\n")):
+        if named == kind:
+            agreed = dict(zip(_PROSE[kind], digests.split(), strict=False))
+            return Marker(record, {**agreed, **(UNADORNED if kind == "card" else {})})
+    return None
