@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gitkb.store import Change, random_id
+from gitkb.store.events import Origin
 from tests.world import aws_key
 
 
@@ -150,6 +152,7 @@ def test_a_copied_marker_makes_a_card_of_its_own(kb, hub, card):
 def test_text_from_the_tracker_is_masked_and_escaped(kb, hub):
     hub.open(f"Key {aws_key()} \x1b[2J", f"{aws_key(1)}\n{hub.token}\n\ud800 \0 $(touch x)")
     hub.comment(1, f"Use {aws_key(2)}")
+    hub.comment(1, f'\r\n  password = "{aws_key(3)[4:]}x9"\r\r\nhttps://me:{aws_key(4)[4:]}@db/ \n')
     printed = kb.text("tracker", "sync")
     stored = kb.clone.git("log", "-p", "--text", "refs/kb/main")
     for secret in (aws_key(), aws_key(1), aws_key(2), hub.token):
@@ -182,6 +185,42 @@ def test_imported_cards_are_adopted(kb, hub):
     ]
     assert [conflict["losers"][0]["value"] for conflict in kb("conflicts")] == ["Both, here"]
     kb.assert_idle()
+
+
+def test_imported_comments_are_adopted_and_never_sent_back(kb, hub):
+    def imported(kind, when=None, **fields):
+        origin = Origin("github", author="reporter", time=when)
+        return kb.clone.store().put(Change(kind, random_id(), "import", fields, origin=origin)).id
+
+    hub.open("No address")
+    card = imported("card", title="No address", source_id="1")
+    hub.comment(1, "Same")
+    hub.comment(1, "Edited since", created_at="2020-01-01T00:00:00Z")
+    imported("comment", card=card, text="Same")
+    imported("comment", "2020-01-01T00:00:00Z", card=card, text="As exported")
+    imported("comment", card=card, text="Deleted since")
+    kb("card", "comment", card, "Same")
+    kb.sync()
+    assert sorted(kb.comments(card)) == ["Deleted since", "Edited since", "Same", "Same"]
+    assert [request.body["body"].split()[0] for request in hub.writes] == ["Same"]
+    kb.assert_idle()
+
+
+def test_a_comment_edited_on_both_sides_is_a_conflict(kb, hub, card):
+    theirs = hub.comment(1, "First")
+    kb.sync()
+    kb("edit", kb("show", card)["comments"][0]["id"], "-m", "Ours")
+    theirs["body"] = "Theirs"
+    kb.sync()
+    assert [(c["value"], c["losers"][0]["value"]) for c in kb("conflicts")] == [("Theirs", "Ours")]
+
+
+def test_nothing_is_sent_without_the_turn(world, a, hub, using):
+    kb = using(a, hub.url)
+    kb.card("One")
+    world.remote.script("hooks/pre-receive", "exit 1")
+    kb.fails()
+    assert hub.writes == [] and kb.outbox() == [("One", ["title"])]
 
 
 def test_a_slow_sync_renews_its_turn_or_stops_when_it_has_lost_it(a, b, hub, using, pauses):

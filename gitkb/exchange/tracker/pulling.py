@@ -72,6 +72,7 @@ class Pull:
             self._ledger.note(self._ledger.records[name], gone=True, held=None, behind=None)
         # Markers go first, so that no guess takes a record which a later item names.
         marked = {item[:2] for item in reading.items if self._pair_by_marker(item)}
+        self._histories = self._store.histories(self._candidates(reading))
         for item in reading.items:
             card = self._ledger.paired("card", item.issue)
             if item.kind == "comment" and (card is None or card.deleted):
@@ -86,6 +87,13 @@ class Pull:
                 action, now = PAIR if is_adopted else UPDATE, self._ledger.records[record.id]
                 self.received.append(Entry(now, action, fields, item.url))
         return self.received
+
+    def _candidates(self, reading: Reading) -> set[str]:
+        """The records that an import may have made of these items."""
+        numbers = {item.issue for item in reading.items}
+        cards = {card.id for n in numbers for card in self._unpaired.get(str(n), ())}
+        paired = {card.id for n in numbers if (card := self._ledger.paired("card", n))}
+        return cards | {r.id for card in cards | paired for r in self._unpaired.get(card, ())}
 
     def _pair_by_marker(self, item: Item) -> bool:
         """A sync made this, and ended before it could say so. A copied marker is too late."""
@@ -106,17 +114,15 @@ class Pull:
         """The record that an import made of this item. What was imported is their common base."""
         found = self._unpaired.get(card.id if card else str(item.key), [])
         found = [record for record in found if record.id not in self._ledger.links]
-        if not found:
-            return None
-        histories = self._store.histories([record.id for record in found])
         matches, headline = [], "text" if card else "title"
         for record in found:
-            imports = [event for event in histories[record.id] if event.revision is not None]
-            first = fold(imports or histories[record.id][:1])
+            imports = [event for event in self._histories[record.id] if event.revision is not None]
+            first = fold(imports or self._histories[record.id][:1])
             base = values.fingerprints(values.of_record(first))
             signs = (
                 bool(record.text("source")) and (not card or record.text("source") == item.url),
-                bool(imports) and base[headline] == values.fingerprint(headline, item.values[headline]),
+                bool(imports)
+                and base[headline] == values.fingerprint(headline, item.values[headline]),
                 bool(imports) and (first.created, first.author) == (item.created, item.author),
             )
             if any(signs):

@@ -1,7 +1,7 @@
 """Cards and issues in one form, so that they can be compared, and the markers that pair them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from gitkb import secrets
@@ -16,6 +16,7 @@ UNADORNED: Values = {"tags": [], "assignee": "", "status": OPEN}
 _PROSE = {"card": ("title", "description"), "comment": ("text",)}
 _TITLE_LENGTH = 255  # Gitea cuts there
 _TEXT_LENGTH = 1 << 20
+_PASSES = 10
 _MARKER = re.compile(
     r"^<!-- gitkb (card|comment) ([0-9a-f]{20})((?: [0-9a-f]{12})+) -->"
     r"(?:\n<sub>[^\n]* via gitkb</sub>)?",
@@ -30,17 +31,26 @@ class Marker(NamedTuple):
     agreed: Values
 
 
-def _masked(text: str) -> str:
-    return str(secrets.mask_within(text))
+def _settled(text: str, tidy: Callable[[str], str]) -> str:
+    """Tidied and masked until that changes nothing, or what we stored would look edited."""
+    for _ in range(_PASSES):
+        before, text = text, secrets.mask_within(tidy(text))
+        if text == before:
+            break
+    return text
 
 
 def line(text: str) -> str:
-    return _masked(" ".join(text.split()))
+    return _settled(text, lambda raw: " ".join(raw.split()))
+
+
+def _unmarked(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _MARKER.sub("", text).lstrip("\n")[:_TEXT_LENGTH].rstrip()
 
 
 def prose(text: str) -> str:
-    unmarked = _MARKER.sub("", text.replace("\r\n", "\n"))
-    return _masked(unmarked.strip("\n"))[:_TEXT_LENGTH].rstrip()
+    return _settled(text, _unmarked)
 
 
 def names(items: Iterable[str]) -> list[str]:
@@ -76,7 +86,7 @@ def fingerprint(field: str, value: Any) -> Any:
         return ", ".join(sorted(name.casefold() for name in logins(value)))
     if field == "status":
         return value
-    return derived_id(title_to_send(value) if field == "title" else value)[:12]
+    return derived_id(title_to_send(value) if field == "title" else value.strip())[:12]
 
 
 def fingerprints(values: Values) -> dict[str, Any]:
