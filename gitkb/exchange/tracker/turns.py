@@ -9,9 +9,9 @@ from typing import Any
 from gitkb.errors import Refused
 from gitkb.exchange.tracker.ledger import PAIR, Ledger
 from gitkb.local import LocalState
+from gitkb.locks import try_lock
 from gitkb.store import Change, Record, Store, random_id, sync
 from gitkb.store.events import derived_id
-from gitkb.store.writer import _try_lock
 from gitkb.text import times
 
 LENGTH = 120
@@ -42,7 +42,7 @@ def clone_lock(store: Store) -> Iterator[Callable[[], bool]]:
     path = os.path.join(store.repo.own_folder(), "tracker.lock")
     with open(path, "ab") as file:
         store.repo.share(path)
-        yield lambda: _try_lock(file.fileno())
+        yield lambda: try_lock(file.fileno())
 
 
 class Turn:
