@@ -24,10 +24,9 @@ class Landed(NamedTuple):
 
 
 def catch_up(desk: Desk) -> None:
-    if desk.store.upstream:
-        sync.Exchange(
-            desk.store, desk.store.upstream, desk.code.seconds("kb.timeout", 60)
-        ).receive()
+    if link := desk.store.upstream:
+        sync.Exchange(desk.store, link, desk.code.seconds("kb.timeout", 60)).receive()
+    desk.store.refresh()
 
 
 def note_reviewed(desk: Desk, work: Work) -> None:
@@ -39,10 +38,8 @@ def note_reviewed(desk: Desk, work: Work) -> None:
 
 def preflight(desk: Desk, card: Record, tip: str) -> Item:
     work = desk.require_work(card)
-    others = [w for w in desk.all_work(fetching=True) if w.is_live and w.card.id != card.id]
-    for item in Queue(desk, tip).items([work, *others]):
-        if item.work is work:
-            return item
+    if item := Queue(desk, tip).item_among(work, desk.all_work(fetching=True)):
+        return item
     raise Refused(f"card '{card.name}' has no commits to land", f"commit to '{work.branch}' first")
 
 

@@ -1,6 +1,5 @@
 """The queue: what could land, what stands in its way, and in which order to take it."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -133,15 +132,28 @@ class Queue:
         with ThreadPoolExecutor(4) as pool:  # looking through a large worktree is the slow part
             found = map(self._item, works, pool.map(_uncommitted, works))
             items = [item for item in found if item]
-        live = [(item, set(item.files)) for item in items if item.bucket in (READY, CONFLICTED)]
-        for (one, ours), (other, theirs) in itertools.combinations(live, 2):
-            if shared := sorted(ours & theirs):
-                clash = self.conflicts(*sorted((one.work.commit or "", other.work.commit or "")))
-                verb = "would conflict with" if clash else "overlaps"
-                for item, rival in ((one, other), (other, one)):
-                    message = f"it {verb} card {rival.work.card.name} in {(clash or shared)[0]}"
-                    item.flags.append(Flag("overlap", WARNS, message))
+        live = [item for item in items if item.bucket in (READY, CONFLICTED)]
+        for item in live:
+            self._flag_overlaps(item, [(other.work, other.files) for other in live])
         return sorted(items, key=_order)
+
+    def item_among(self, work: Work, others: Sequence[Work]) -> Item | None:
+        """One card's, looking at other work only as far as it overlaps."""
+        item = self._item(work, _uncommitted(work))
+        if item and item.bucket in (READY, CONFLICTED):
+            rivals = [(w, self.files(w.commit)) for w in others if w.is_live and w.commit]
+            self._flag_overlaps(item, rivals)
+        return item
+
+    def _flag_overlaps(self, item: Item, rivals: Sequence[tuple[Work, Sequence[str]]]) -> None:
+        own = set(item.files)
+        for rival, files in rivals:
+            shared = sorted(own.intersection(files))
+            if shared and rival.card.id != item.work.card.id and not self.landing_of(rival):
+                clash = self.conflicts(*sorted((item.work.commit or "", rival.commit or "")))
+                verb = "would conflict with" if clash else "overlaps"
+                message = f"it {verb} card {rival.card.name} in {(clash or shared)[0]}"
+                item.flags.append(Flag("overlap", WARNS, message))
 
 
 def _uncommitted(work: Work) -> list[str]:

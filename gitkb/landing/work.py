@@ -8,7 +8,7 @@ from gitkb import config as configuration
 from gitkb.cards import holding, planning, states, target
 from gitkb.cards.leases import Leases
 from gitkb.errors import NotFound
-from gitkb.git import Repo, diffs, worktrees
+from gitkb.git import Repo, worktrees
 from gitkb.lenses.findings import Report
 from gitkb.local import LocalState
 from gitkb.store import Record
@@ -145,5 +145,10 @@ class Desk:
         return works
 
     def changed_paths(self, tip: str, commit: str) -> list[str]:
-        base = self.code.merge_base(tip, commit)
-        return planning.paths_of(diffs.between(self.code, [base] if base else [], commit))
+        """What a commit changes since it parted from `tip`; both names of a file that moved."""
+        names = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+        result = self.code.attempt(*names, "--merge-base", tip, commit, "--")
+        if result.code:  # they have no merge base, or several
+            base = self.code.merge_base(tip, commit) or self.code.empty_tree
+            result = self.code.run(*names, base, commit, "--")
+        return sorted(result.text.split("\0")[:-1])

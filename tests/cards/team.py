@@ -70,7 +70,8 @@ class Member(Clone):
 def join(clone, *flags):
     member = Member(clone.world, clone.path)
     member.kb("init", "--no-hooks", *flags)
-    member.kb("trust", "--yes")
+    if (clone.path / ".gitkb").exists() or not (clone.path / ".git").exists():
+        member.kb("trust", "--yes")
     return member
 
 
@@ -79,6 +80,16 @@ def unreachable(world):
     world.remote.path.rename(world.root / "away")
     yield
     (world.root / "away").rename(world.remote.path)
+
+
+def race(clones, card):
+    """All take the card at once; returns the one that got it."""
+    racers = [clone.start("gitkb", "lease", "take", card) for clone in clones]
+    errors = [racer.communicate()[1].decode() for racer in racers]
+    codes = [racer.returncode for racer in racers]
+    assert sorted(codes) == [0] + [1] * (len(clones) - 1), errors
+    assert sum("is leased by" in error for error in errors) == len(clones) - 1
+    return clones[codes.index(0)]
 
 
 def wait_for(condition):

@@ -7,9 +7,20 @@ import pytest
 from gitkb.cards.leases import Leases
 from gitkb.config import Config
 from gitkb.errors import Refused
+from tests.cards.team import HOUR, join, race
 from tests.world import REF
 
-HOUR = 3600
+
+@pytest.fixture
+def a(world):
+    clone = join(world.clone("a"))
+    clone.kb("sync")
+    return clone
+
+
+@pytest.fixture
+def b(world, a):
+    return join(world.clone("b"))
 
 
 @pytest.fixture
@@ -29,17 +40,8 @@ def holders(clone):
     return [lease["holder"] for lease in clone.json("lease", "list")]
 
 
-def race(clones, card):
-    racers = [clone.start("gitkb", "lease", "take", card) for clone in clones]
-    errors = [racer.communicate()[1].decode() for racer in racers]
-    assert sorted(racer.returncode for racer in racers) == [0] + [1] * (len(clones) - 1), errors
-    assert sum("is leased by" in error for error in errors) == len(clones) - 1
-
-
 def test_sixteen_clones_under_one_identity_give_one_winner(world, card):
-    clones = [world.clone(f"c{number}", identity="same") for number in range(16)]
-    for clone in clones:
-        clone.kb("init", "--no-hooks")
+    clones = [join(world.clone(f"c{number}", identity="same")) for number in range(16)]
     race(clones, card)
     assert sum(".lease." in path for path in world.remote.event_paths()) == 1
     assert sum(len(clone.json("status")["leases"]) for clone in clones) == 1
@@ -49,9 +51,9 @@ def test_racers_in_one_clone_give_one_winner(a, card):
     race([a] * 5, card)
 
 
-def test_with_no_remote_the_local_ref_decides(repo):
-    race([repo] * 5, repo.card())
-    assert repo.json("lease", "list")[0]["provisional"] is False
+def test_with_no_remote_the_local_ref_decides(solo):
+    race([solo] * 5, solo.card())
+    assert solo.json("lease", "list")[0]["provisional"] is False
 
 
 def test_the_worktree_starts_from_the_freshly_fetched_target_and_knows_its_card(a, b):
@@ -59,6 +61,7 @@ def test_the_worktree_starts_from_the_freshly_fetched_target_and_knows_its_card(
     card = a.card("Fresh", "-w", "app")
     head = a.commit({"new.txt": "x"})
     a.git("push")
+    a.kb("sync")
     lease = b.json("lease", "take", card[:8])
     work = b.at(lease["worktree"])
     assert work.tip("HEAD") == head and not lease["worktree"].startswith(f"{b.path}/")

@@ -51,7 +51,7 @@ def test_flags_follow_the_work(solo):
 
 def test_a_new_inline_waiver_is_flagged(solo):
     line = "<" * 7 + " ours\n=======\n" + ">" * 7 + " theirs\n"
-    card, _ = solo.offer({"a.txt": f"# kb:allow conflict-markers shown in a lesson\n{line}"})
+    card, _ = solo.offer({"a.txt": f"# kb-waive: conflict-markers shown in a lesson\n{line}"})
     assert solo.queue()[card]["flags"] == ["new-waivers"]
 
 

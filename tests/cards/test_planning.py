@@ -1,0 +1,60 @@
+def test_a_card_keeps_every_field_and_its_comments(solo):
+    solo.kb("work", "create", "app", "App")
+    parent, needed = solo.card(), solo.card()
+    flags = "--priority p1 --risk high --type bug --tags a,b --assignee me -w app --criterion Works"
+    links = (
+        "--parent",
+        parent[:8],
+        "--needs",
+        needed[:8],
+        "--files",
+        "src/**",
+        "--exclude",
+        "*.md",
+    )
+    card = solo.card("Fix it", "-m", "Because", *flags.split(), *links)
+    solo.kb("card", "comment", card, "Mind the cache")
+    expected = {
+        "description": "Because", "criteria": ["Works"], "priority": "high", "risk": "high",
+        "type": "bug", "tags": ["a", "b"], "assignee": "me", "workspace": "app",
+        "parent": parent, "needs": [needed], "files": ["src/**"], "exclude": ["*.md"],
+    }
+    assert expected.items() <= solo.json("card", "show", card).items()
+    assert "Mind the cache" in solo.kb("card", "show", card).out
+
+
+def test_ready_is_unblocked_unleased_and_unparked_in_priority_order(solo):
+    low, usual = solo.card("Low", "--priority", "low"), solo.card()
+    urgent = solo.card("Urgent", "--priority", "0")
+    solo.card("Parked", "--backlog", "--priority", "0")
+    waiting = solo.card("Waits", "--needs", low, "--priority", "0")
+    assert solo.ready() == [urgent, usual, low]
+    assert "waits for 1 card" in solo.kb("lease", "take", waiting, code=1).err
+    assert solo.json("lease", "take", "--next")["card"] == urgent
+    solo.kb("card", "done", low)
+    assert solo.ready() == [waiting, usual]
+    board = solo.kb("board", env={"COLUMNS": "120"}).out.splitlines()
+    assert " ".join(board[0].split()) == "backlog (1) planned (2) in progress (1) complete (1)"
+    assert f"Waits [planned]\n└─ {low[:8]} Low [complete]" in solo.kb("card", "tree").out
+
+
+def test_a_cycle_is_refused_or_reported_when_a_sync_makes_one(dev, lead):
+    one, two = dev.card(), dev.card()
+    dev.kb("sync")
+    lead.kb("sync")
+    dev.kb("card", "edit", one, "--needs", two, "--parent", two)
+    for flag in ("--needs", "--parent"):
+        assert "cycle" in dev.kb("card", "edit", two, flag, one, code=1).err
+    dev.kb("sync")
+    lead.kb("card", "edit", two, "--needs", one)
+    assert "wait for each other" in lead.kb("sync").err
+    drawn = lead.kb("card", "tree")
+    assert "see above" in drawn.out and "wait for each other" in drawn.err and lead.ready() == []
+
+
+def test_an_agent_narrows_scope_and_raises_risk_but_not_the_reverse(solo):
+    card = solo.card("Scoped", "--files", "src/**", "--files", "docs/**", "--exclude", "src/db/**")
+    for flags in ("--files lib/**", "--unset files", "--unset exclude", "--risk low"):
+        assert "only a person" in solo.as_agent("card", "edit", card, *flags.split(), code=1).err
+    solo.as_agent("card", "edit", card, "--files", "src/**", "--risk", "high")
+    solo.kb("card", "edit", card, "--unset", "files", "--risk", "low")
