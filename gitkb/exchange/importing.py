@@ -1,105 +1,232 @@
-"""What every importer shares: one commit, the same ids in every clone, and no rolling back."""
+"""What every importer shares: one commit, the same ids in every clone, and a full account."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import gc
+import importlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from gitkb import secrets
-from gitkb.errors import Refused
+from gitkb.errors import BadInput, Failed, KbError
+from gitkb.exchange import files, lossless, revising
+from gitkb.exchange.items import Found, History, Item, Note, Request, Skip
 from gitkb.knowledge import entries
-from gitkb.store import Change, Record, Store
-from gitkb.store.events import Event
+from gitkb.store import Change, Record, events, verbatim
+from gitkb.store.events import DELETE, MAX_EVENT_BYTES, Event
 from gitkb.store.store import secret_in
 
-_MARKS = ("project", "lease", "card")  # from where a record was imported, not from the file
+# format -> the module with its `read(request)`
+FORMATS = {
+    "adr": "adr.reading",
+    "agents-md": "agents_md",
+    "backlog": "backlog",
+    "beads": "beads",
+    "csv": "spreadsheet",
+    "github": "github",
+    "jsonl": "jsonl",
+    "mykb": "mykb",
+}
+CREATED, UPDATED, UNCHANGED = "created", "updated", "unchanged"
+_BATCH = 200
+_ROOM_FOR_HEADER = 4096
+
+Progress = Callable[[str, int], None]
 
 
-class Item(NamedTuple):
-    line: int
-    change: Change
+class Summary:
+    def __init__(self, skipped: Iterable[Skip] = (), notes: Iterable[Note] = ()) -> None:
+        self.counts: Counter[str] = Counter()
+        self.kinds: Counter[str] = Counter()  # what was written, comments too
+        self.skipped = list(skipped)
+        self.notes = list(notes)
 
 
-class Problem(NamedTuple):
-    line: int
-    cause: str
+def run(request: Request, progress: Progress = lambda stage, count: None) -> Summary:
+    reader = importlib.import_module(f"gitkb.exchange.{FORMATS[request.format]}")
+    request.store.refresh()
+    collecting = gc.isenabled()
+    gc.disable()  # nothing here is cyclic, and collection passes slow a large import by a third
+    try:
+        gathered = _Gathered(reader.read(request), progress)
+        summary = Summary()
+
+        def plan() -> tuple[list[Change], list[tuple[str, bytes]]]:
+            nonlocal summary
+            planned = _Plan(request, gathered)
+            summary = planned.summary
+            progress("Writing", len(planned.changes) + len(planned.files))
+            return planned.changes, planned.files
+
+        if request.dry_run:
+            plan()
+        else:
+            verbatim.write(request.store, plan)
+    finally:
+        if collecting:
+            gc.enable()
+    # A cause may quote the file.
+    summary.skipped = sorted(s._replace(cause=secrets.mask(s.cause)) for s in summary.skipped)
+    summary.notes = sorted(n._replace(cause=secrets.mask(n.cause)) for n in summary.notes)
+    return summary
 
 
-class Imported(NamedTuple):
-    created: int
-    updated: int
-    unchanged: int
-    skipped: list[Problem]
-    notes: list[Problem]
+class _Gathered:
+    """All that a reader found, with one item a record, and with its secrets masked."""
 
-
-def run(store: Store, read: Iterable[Item | Problem], *, dry_run: bool = False) -> Imported:
-    items: dict[str, Item] = {}
-    skipped: list[Problem] = []
-    notes: list[Problem] = []
-    repeats = 0
-    for entry in read:
-        if isinstance(entry, Problem):
-            skipped.append(entry)
-            continue
-        if found := secret_in(entry.change):
-            notes.append(Problem(entry.line, f"masked a secret ({found})"))
-            entry = entry._replace(
-                change=entry.change._replace(set=secrets.mask_within(entry.change.set))
-            )
-        repeats += entry.change.record in items
-        items[entry.change.record] = entry  # the last line about a record is the one that counts
-    result = Imported(0, 0, 0, skipped, notes)
-
-    def plan() -> list[Change]:
-        nonlocal result
-        known = store.many(items)
-        histories = store.histories(known)
-        changes, refused, updated = [], [], 0
-        for line, change in items.values():
-            before = known.get(change.record)
-            revised = _revised(change, before, histories.get(change.record, ()))
-            if before and not revised and not _agrees(before, change):
-                notes.append(
-                    Problem(
-                        line,
-                        f"{before.kind} {before.name} has changed since, and was kept as it is",
-                    )
+    def __init__(self, reading: Iterable[Found], progress: Progress) -> None:
+        self.items: dict[str, Item] = {}
+        self.histories: list[History] = []
+        self.skipped: list[Skip] = []
+        self.notes: list[Note] = []
+        self.repeats = 0
+        said, batch = set(), []
+        for count, found in enumerate(reading, 1):
+            if isinstance(found, Item):
+                batch.append(found)
+            elif isinstance(found, History):
+                self.histories.append(found)
+            elif isinstance(found, Skip):
+                self.skipped.append(found)
+            elif not (found.once and found.cause in said):
+                said.add(found.cause)
+                self.notes.append(found)
+            if count % _BATCH == 0:
+                self._take(batch)
+                batch = []
+                progress("Reading", len(self.items) + len(self.histories))
+            if len(self.items) + len(self.histories) + len(self.skipped) > files.MAX_RECORDS:
+                raise BadInput(
+                    f"an import may hold {files.MAX_RECORDS:,} records", "split it into parts"
                 )
-            try:
-                if revised:
-                    store.rules.check(store, before, revised)
-                    changes.append(revised)
-                    updated += before is not None
-            except Refused as error:
-                refused.append(Problem(line, error.message))
-        unchanged = len(items) + repeats - len(changes) - len(refused)
-        result = Imported(
-            len(changes) - updated, updated, unchanged, sorted(skipped + refused), notes
+        self._take(batch)
+
+    def _take(self, batch: Sequence[Item]) -> None:
+        for item in batch:
+            if checked := self._screened(item):
+                self._add(checked)
+
+    def _screened(self, item: Item) -> Item | None:
+        change = item.change
+        if found := secret_in(change):
+            self.notes.append(Note(item.place, f"masked a secret ({found})"))
+            masked = {part: secrets.mask_within(dict(getattr(change, part))) for part in _VALUES}
+            change = change._replace(**masked)
+            if secret_in(change):
+                self.skipped.append(Skip(item.place, "it holds a secret that cannot be masked"))
+                return None
+        if change.origin and change.origin.author:
+            author = secrets.mask(change.origin.author)[:200]
+            change = change._replace(origin=change.origin._replace(author=author))
+        if _is_too_large(change):
+            cause = f"a record may hold {MAX_EVENT_BYTES >> 20} MB at most"
+            self.skipped.append(Skip(item.place, cause))
+            return None
+        return item if change is item.change else item._replace(change=change)
+
+    def _add(self, item: Item) -> None:
+        """Of two versions in one file the later counts: by their times, else by their places."""
+        other = self.items.setdefault(item.change.record, item)
+        if other is item:
+            return
+        loser, winner = (item, other) if 0 < _time(item) < _time(other) else (other, item)
+        self.items[item.change.record] = winner
+        differing = {k for k in {*item.change.set, *other.change.set} if k not in item.incidental}
+        if any(item.change.set.get(k) != other.change.set.get(k) for k in differing):
+            cause = f"{winner.place.file}:{winner.place.line} has a later version of it"
+            self.skipped.append(Skip(loser.place, cause, expected=True))
+        else:
+            self.repeats += item.part_of is None
+
+
+_VALUES = ("set", "add")
+
+
+def _time(item: Item) -> int:
+    return item.change.origin.revision if item.change.origin else 0
+
+
+def _is_too_large(change: Change) -> bool:
+    # No character takes more than six bytes, so most records need not be encoded to know.
+    if len(repr(change.set)) * 6 < MAX_EVENT_BYTES:
+        return False
+    return len(events.encode(change, {})[1]) + _ROOM_FOR_HEADER > MAX_EVENT_BYTES
+
+
+class _Plan:
+    """What the import would write to the store as it is now."""
+
+    def __init__(self, request: Request, gathered: _Gathered) -> None:
+        self._request, self._store = request, request.store
+        self.summary = Summary(gathered.skipped, gathered.notes)
+        self.changes: list[Change] = []
+        self.files: list[tuple[str, bytes]] = []
+        self._results: dict[str, str] = {}
+        known = self._store.many(gathered.items)
+        pasts = self._store.histories(known)
+        _require_one_source(request, gathered.items, pasts)
+        for item in sorted(gathered.items.values(), key=lambda item: item.part_of is not None):
+            record = item.change.record
+            if item.part_of is None or item.part_of in self._results:
+                self._item(item, known.get(record), pasts.get(record, ()))
+        for history, lacking in lossless.missing(self._store, gathered.histories):
+            self._history(history, lacking)
+        living = [change for change in self.changes if change.action != DELETE]
+        self.changes += entries.numbering(self._store, living)
+        self.summary.counts.update(self._results.values())
+        self.summary.counts[UNCHANGED] += gathered.repeats
+
+    def _item(self, item: Item, before: Record | None, past: Sequence[Event]) -> None:
+        kind, record = item.change[:2]
+        try:
+            if before and before.kind != kind:
+                raise BadInput(f"its id is that of a {before.kind} here")
+            changes, remark = revising.outcome(self._request, item, before, past)
+            for change in changes:
+                self._store.rules.check(self._store, before, change)
+        except Failed:
+            raise
+        except KbError as error:
+            self.summary.skipped.append(Skip(item.place, error.message))
+            return
+        self.changes += changes
+        if before and remark:
+            self.summary.notes.append(Note(item.place, f"{kind} {before.name} {remark}"))
+        if item.change.action == DELETE and (before is None or before.deleted):
+            self.summary.skipped.append(Skip(item.place, "it is deleted in the source", True))
+            return
+        if changes:
+            self.summary.kinds[kind] += 1
+        if item.part_of is None:
+            self._results[record] = CREATED if not before else UPDATED if changes else UNCHANGED
+        elif changes and self._results[item.part_of] == UNCHANGED:
+            self._results[item.part_of] = UPDATED
+
+    def _history(self, history: History, lacking: "lossless.Lacking | Skip") -> None:
+        if isinstance(lacking, Skip):
+            self.summary.skipped.append(lacking)
+            return
+        first = history.events[0][0]
+        self.files += lacking.files
+        result = CREATED if lacking.is_new else UPDATED if lacking.files else UNCHANGED
+        self.summary.counts[result] += 1
+        if lacking.files:
+            self.summary.kinds[first.kind] += 1
+        if lacking.secret:
+            self.summary.notes.append(Note(history.place, f"masked a secret ({lacking.secret})"))
+
+
+def _require_one_source(
+    request: Request, items: Mapping[str, Item], pasts: Mapping[str, Sequence[Event]]
+) -> None:
+    """Two spreadsheets both have a row 1. Refuse to take the second for an update of the first."""
+    if request.source or request.format not in ("csv", "backlog", "github"):
+        return
+    pairs = [
+        (items[record].change.set.get("title"), [event.set.get("title") for event in past])
+        for record, past in pasts.items()
+        if items[record].change.kind == "card" and items[record].change.set.get("source_id")
+    ]
+    if len(pairs) > 1 and not any(title in earlier for title, earlier in pairs):
+        raise BadInput(
+            f"{len(pairs):,} ids in '{request.path}' were imported before, all with other titles",
+            "if these are other cards add --source NAME; if they are the same, --source default",
         )
-        return [] if dry_run else [*changes, *entries.numbering(store, changes)]
-
-    if dry_run:
-        plan()
-    else:
-        store.write(plan)
-    return result
-
-
-def _agrees(record: Record, change: Change) -> bool:
-    return not record.deleted and all(record.fields.get(k) == v for k, v in change.set.items())
-
-
-def _revised(change: Change, before: Record | None, history: Iterable[Event]) -> Change | None:
-    """The change, outranking earlier imports; None if it is one of them or older than they are."""
-    assert change.origin
-    if before is None:
-        return change
-    earlier = [event for event in history if event.revision is not None]
-    contents = ({k: v for k, v in event.set.items() if k not in _MARKS} for event in earlier)
-    if before.deleted or any(change.set == content for content in contents):
-        return None
-    latest = max((event.revision or 0 for event in earlier), default=-1)
-    if 0 < change.origin.revision < latest:
-        return None
-    origin = change.origin._replace(revision=max(change.origin.revision, latest + 1))
-    marks = {name: before.text(name) for name in _MARKS if before.text(name)}
-    return change._replace(origin=origin, set={**change.set, **marks})

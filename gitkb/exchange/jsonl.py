@@ -1,27 +1,27 @@
-"""JSON Lines: one record a line, with the fields that `--json` prints."""
+"""JSON Lines: one record a line, with the fields that `--json` prints or with its history."""
 
 import json
-from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gitkb.cards.planning import CARD
-from gitkb.errors import BadInput, KbError
-from gitkb.exchange.importing import Item, Problem
+from gitkb.cards.planning import CARD, COMMENT
+from gitkb.errors import BadInput, Refused
+from gitkb.exchange import files, lossless
+from gitkb.exchange.items import IMPORT, Item, Note, Reading, Request, Skip, as_line, as_list
 from gitkb.knowledge import entries
 from gitkb.knowledge.areas import AREA
-from gitkb.store import Change, Store
-from gitkb.store.events import MAX_EVENT_BYTES, Origin
+from gitkb.store import Change
+from gitkb.store.events import DELETE, is_record_id
 from gitkb.store.kinds import Field, Kind, as_slug
-from gitkb.text import did_you_mean, times
+from gitkb.text import dates, did_you_mean
 from gitkb.work import documents
 from gitkb.work.workspaces import JOURNAL, WORKSPACE
 
-FORMAT = "jsonl"
 # A card's references may be to later lines, so they are not looked up while reading.
 _UNRESOLVED = (Field("workspace", as_slug), Field("parent"), Field("needs", many=True))
 _KINDS = {
     **entries.KINDS,
     "card": CARD._replace(fields=(*_UNRESOLVED, *CARD.fields)),
+    "comment": COMMENT._replace(fields=(*COMMENT.fields, Field("card", required=True))),
     "workspace": WORKSPACE,
     "journal": JOURNAL,
     "area": AREA,
@@ -55,32 +55,40 @@ _DERIVED = (
     "verified",
     "anchor",
 )
+_KNOWN = {
+    *_DERIVED,
+    *("number", "rule", "supersedes", "superseded_by", "links", "slug", "status", "description"),
+    *("verified_at", "verified_by", "source", "source_id", "source_status", "source_fields"),
+}
+_REFERENCES = {
+    "card": (("parent", "card"), ("needs", "card")),
+    "comment": (("card", "card"),),
+    "decision": (("supersedes", "decision"), ("superseded_by", "decision")),
+}
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
-def read(store: Store, text: str) -> Iterator[Item | Problem]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line or line.isspace():
+def read(request: Request) -> Reading:
+    for position, found in enumerate(files.objects(request.path), 1):
+        if isinstance(found, Skip):
+            yield found
             continue
+        place, row = found
+        if lossless.is_history(row):
+            yield from lossless.read(place, row)
+            continue
+        row = {
+            key.strip().lower(): value for key, value in row.items() if value not in (None, "", [])
+        }
+        was_printed = "store" in row and is_record_id(row.get("id"))
         try:
-            yield Item(number, _change(store, _parsed(line), number))
-        except KbError as error:
-            yield Problem(number, error.message)
-
-
-def _parsed(line: str) -> dict[str, Any]:
-    if len(line) > MAX_EVENT_BYTES // 4:
-        raise BadInput(f"the line is longer than {MAX_EVENT_BYTES >> 22} MB")
-    try:
-        row = json.loads(line.lstrip("\ufeff"))
-        if "\\u" in line or "NaN" in line or "Infinity" in line:
-            json.dumps(row, ensure_ascii=False, allow_nan=False).encode()
-    except json.JSONDecodeError as error:
-        raise BadInput(f"not valid JSON: {error.msg} at column {error.colno}") from None
-    except (ValueError, RecursionError):
-        raise BadInput("it holds a number, character or nesting that cannot be stored") from None
-    if not isinstance(row, dict):
-        raise BadInput("expected one JSON object on the line")
-    return {key.strip().lower(): value for key, value in row.items() if value not in (None, "", [])}
+            change = _change(request, row, position)
+        except (BadInput, Refused) as error:
+            yield Skip(place, error.message)
+            continue
+        yield Item(place, change, only_new=was_printed)
+        for name in sorted(row.keys() - _KNOWN) if row else ():
+            yield Note(place, f"unknown field '{name[:80]}' is kept", once=True)
 
 
 def _typed(field: Field, value: Any) -> Any:
@@ -92,38 +100,46 @@ def _typed(field: Field, value: Any) -> Any:
     return list(map(str, items)) if field.many else str(value)
 
 
-def _change(store: Store, row: dict[str, Any], line: int) -> Change:
-    kind = str(row.pop("kind", "")).strip().lower()
+def _change(request: Request, row: dict[str, Any], position: int) -> Change:
+    """Takes from the row the fields that its kind has."""
+    store, kind = request.store, str(row.pop("kind", "")).strip().lower()
     if kind not in _KINDS:
-        known = did_you_mean(kind, _KINDS) or f" (known: {', '.join(_KINDS)})"
-        raise BadInput(f"unknown kind '{kind}'{known}" if kind else "'kind' is missing")
+        known = did_you_mean(kind[:40], _KINDS) or f" (known: {', '.join(_KINDS)})"
+        raise BadInput(f"unknown kind '{kind[:40]}'{known}" if kind else "'kind' is missing")
     for group in ("state", "links"):
         if isinstance(row.get(group), dict):
             row.update((key, value) for key, value in row.pop(group).items() if value)
     key, author = row.pop("id", None), row.pop("author", None)
-    created, updated = (_time(row.pop(name, None)) for name in ("created", "updated"))
+    created, updated = row.pop("created", None), row.pop("updated", None)
+    created = created and dates.parse(str(created), request.date_order)
+    updated = updated and dates.parse(str(updated), request.date_order)
     fields = _FIELDS[kind]
     given = {name: _typed(fields[name], row.pop(name)) for name in list(row) if name in fields}
+    for name, chosen in (("area", request.area), ("workspace", request.workspace)):
+        if chosen and name in fields:
+            given[name] = chosen
+    for name in ("date", "expires"):
+        if name in given:
+            given[name] = dates.parse(given[name], request.date_order)
+    if kind == "decision":
+        given.setdefault("status", "accepted")
     if kind in entries.KINDS:
         draft = entries.creation(store, kind, "", given)
     else:
         draft = _KINDS[kind].creation(store, "", given)
-    # Unknown fields are kept as they came.
-    values = {**{k: v for k, v in row.items() if k not in _DERIVED}, **draft.set, **draft.add}
-    if kind == "decision" and store.actor.is_agent:
-        values["status"] = "proposed"
-    record_id = _identify(store, kind, key, values)
-    revision = int(times.seconds(updated)) if updated else 0
-    origin = Origin(FORMAT, max(revision, 0), line, author and str(author), created or updated)
-    return Change(kind, record_id, "import", values, origin=origin)
+    values = {**draft.set, **draft.add}
+    if row:
+        if store.actor.is_agent:  # a file is no way to put a person's name to something
+            row.pop("verified_by", None)
+        values = {k: v for k, v in row.items() if k not in _DERIVED} | values
+    action = DELETE if row.get("deleted") is True else IMPORT
+    origin = request.origin(position, as_line(author), created or None, updated or None)
+    return Change(kind, _identify(request, kind, key, values), action, values, origin=origin)
 
 
-def _time(value: Any) -> str | None:
-    return times.parse_absolute(str(value)) if value else None
-
-
-def _identify(store: Store, kind: str, key: Any, values: dict[str, Any]) -> str:
+def _identify(request: Request, kind: str, key: Any, values: dict[str, Any]) -> str:
     """A record's id: from its natural key, else its id in the file, else all that it says."""
+    store = request.store
     if kind in ("workspace", "area"):
         if not (slug := values.get("slug") or key):
             raise BadInput(f"a {kind} needs its id")
@@ -132,15 +148,14 @@ def _identify(store: Store, kind: str, key: Any, values: dict[str, Any]) -> str:
     if kind == "document":
         values.pop("description", None)
         return store.id_for(kind, values["workspace"], values["path"])
-    if kind == "card":
-        if "parent" in values:
-            values["parent"] = store.id_for(FORMAT, kind, values["parent"])
-        if "needs" in values:
-            values["needs"] = [store.id_for(FORMAT, kind, other) for other in values["needs"]]
-    return store.id_for(FORMAT, kind, _content(kind, values) if key is None else str(key))
+    for field, other in _REFERENCES.get(kind, ()):
+        if field in ("needs", "supersedes") and field in values:
+            values[field] = [_id(request, other, each) for each in as_list(values[field])]
+        elif field in values:
+            values[field] = _id(request, other, values[field])
+    return request.id_for(kind, _sorted_json(values)) if key is None else _id(request, kind, key)
 
 
-def _content(kind: str, values: Mapping[str, Any]) -> str:
-    # An agent's import proposes what a person's accepts, and both must give one record.
-    said = {k: v for k, v in values.items() if k != "status"} if kind == "decision" else values
-    return json.dumps(said, sort_keys=True)
+def _id(request: Request, kind: str, key: Any) -> str:
+    """What `--json` printed keeps its ids, so that it is known again and its links hold."""
+    return key if is_record_id(key) and not request.source else request.id_for(kind, str(key))

@@ -104,8 +104,11 @@ def chain(store: Store, decision: Record) -> list[Record]:
 
 
 def reason(decision: Record) -> str:
-    """A decision's text without its headings."""
+    """A decision's text without its headings; of a whole ADR, only what was decided."""
     text = decision.text("text") or decision.text("context")
+    if decision.text("source_id"):
+        outcome = re.search(r"(?ims)^#+ +decision(?: outcome)? *$(.+?)(?=^#|\Z)", text)
+        text = outcome[1] if outcome and outcome[1].strip() else text
     return " ".join(line for line in text.split("\n") if line[:1] != "#").strip()
 
 
@@ -117,6 +120,8 @@ def supersessions(store: Store, before: Record | None, change: Change) -> list[C
     done = before.items("supersedes") if before and is_in_force(before) else []
     changes = []
     for old in store.select(id=[each for each in after.items("supersedes") if each not in done]):
+        if status(old) == "superseded" and old.text("superseded_by") == after.id:
+            continue  # both were imported, and that one was accepted first
         if old.id == after.id or status(old) == "superseded":
             successor = store.get(old.text("superseded_by"))
             raise Refused(
@@ -171,8 +176,14 @@ def settle_numbers(store: Store, unpublished: Sequence[EventName]) -> None:
     pending = {name.id: name.record for name in unpublished if name.kind == DECISION.name}
     if not pending:
         return
+    # A number that came from a file is cited there already, so it is as good as published.
     published = {
-        record_id: [e.set["number"] for e in events if e.set.get("number") and e.id not in pending]
+        record_id: [
+            event.set["number"]
+            for event in events
+            if "number" in event.set and (event.id not in pending or event.revision is not None)
+            if event.set["number"] is not None
+        ]
         for record_id, events in store.histories(set(pending.values())).items()
     }
     highest, changes, kept = store.highest_number(DECISION.name), [], set()

@@ -106,12 +106,16 @@ def random_id() -> str:
     return os.urandom(10).hex()
 
 
+def is_record_id(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 20 and not value.strip("0123456789abcdef")
+
+
 def derived_id(*parts: str) -> str:
     """The id that every clone gives to the record with this natural key."""
     return _digest("\0".join(parts).encode(errors="replace"))[:20]
 
 
-_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+compact_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
@@ -127,12 +131,14 @@ def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
             header[key] = dict(part)
     if change.unset:
         header["unset"] = change.unset
-    data = f"{_encode_json(header)}\n\n{body}".encode()
+    data = f"{compact_json(header)}\n\n{body}".encode()
+    return named(data, change.kind, change.record, change.action), data
+
+
+def named(data: bytes, kind: str, record: str, action: str) -> str:
+    """The path of the event with this content."""
     name = _digest(data)
-    return (
-        f"events/{name[:2]}/{name[2:4]}/{name}.{change.kind}.{change.record}.{change.action}",
-        data,
-    )
+    return f"events/{name[:2]}/{name[2:4]}/{name}.{kind}.{record}.{action}"
 
 
 def _finite(text: str) -> float:
@@ -142,7 +148,7 @@ def _finite(text: str) -> float:
     return number
 
 
-_decode_json = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).raw_decode
+decode_json = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).raw_decode
 _MAX_NESTING = 100
 _OPTIONAL_TEXT = {str, type(None)}
 
@@ -151,9 +157,9 @@ def _is_texts(value: object) -> bool:
     return type(value) is list and all(type(item) is str for item in value)
 
 
-def _nests_too_deeply(value: object) -> bool:
+def nests_deeper(value: object, limit: int) -> bool:
     level = [value]
-    for _ in range(_MAX_NESTING):
+    for _ in range(limit):
         groups = (
             v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)
         )
@@ -173,14 +179,14 @@ def decode(path: str, data: bytes) -> Event:
         raise Damaged("its content was altered after it was written")
     try:
         line, gap, body = data.decode().partition("\n\n")
-        header, end = _decode_json(line)
+        header, end = decode_json(line)
         if "\\u" in line:
-            _encode_json(header).encode()  # half a surrogate pair is not text
+            compact_json(header).encode()  # half a surrogate pair is not text
     except (ValueError, RecursionError):
         raise Damaged("its first line is not valid JSON in UTF-8") from None
     if not gap or end != len(line) or type(header) is not dict:
         raise Damaged("it is not one JSON object followed by a blank line")
-    if line.count("[") + line.count("{") > _MAX_NESTING and _nests_too_deeply(header):
+    if line.count("[") + line.count("{") > _MAX_NESTING and nests_deeper(header, _MAX_NESTING):
         raise Damaged("its JSON nests too deeply")
     get: Callable[..., Any] = header.get
     if (get("kind"), get("record"), get("action")) != name[1:]:

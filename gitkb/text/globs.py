@@ -69,6 +69,16 @@ def translate(pattern: str) -> Glob:
     return Glob(pattern, regex, not include, max((p.strip("/ ") for p in pieces), key=len))
 
 
+def literal(path: str) -> str:
+    """A pattern for this path from the root, whatever characters it has."""
+    escaped = "".join(f"\\{c}" if c in "\\*?[]!#" else c for c in path)
+    return escaped if "/" in path else f"/{escaped}"
+
+
+def beneath(folder: str) -> str:
+    return f"{literal(folder).lstrip('/')}/**"
+
+
 def exactly(path: str) -> Glob:
     """Matches one path, whatever characters it has."""
     return Glob(f"/{path}/", "", False, path)

@@ -1,5 +1,7 @@
 """YAML and front matter, read so that every complaint can name its file and line."""
 
+import contextlib
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +10,27 @@ from gitkb.text import did_you_mean
 
 _MAX_NODES = 100_000  # aliases can make a small file expand without end
 _MAX_DEPTH = 64
+_MAX_CHARACTERS = 16 << 20  # of text, once aliases are expanded
+_MAX_LOOSE_KEYS = 200
+_QUOTE_IT = "put quotes around a value that"
+# Words from either of PyYAML's parsers -> what the writer of the file needs to hear.
+_PLAIN_CAUSES = {
+    "alias": f"{_QUOTE_IT} starts with * or &",
+    "anchor": f"{_QUOTE_IT} starts with * or &",
+    "mapping values are not allowed": f"{_QUOTE_IT} holds ': ', and check this line's indent",
+    "cannot start any token": f"{_QUOTE_IT} starts with @, ` or %",
+    "escape": "a backslash inside double quotes starts an escape; use single quotes",
+    "quoted scalar": "a quote is never closed",
+    "flow sequence": f"a '[' is never closed; or {_QUOTE_IT} holds brackets, braces or commas",
+    "flow mapping": f"a '{{' is never closed; or {_QUOTE_IT} holds brackets, braces or commas",
+    "simple key": "expected 'key: value', with a space after the colon",
+    "single document": "a second '---' starts another document; remove it",
+    "block mapping": "this line's indent matches none above it, or text follows a closing quote",
+    "block collection": "this line's indent does not match the list above it",
+    "block scalar": f"{_QUOTE_IT} starts with > or |",
+    "a tag": f"{_QUOTE_IT} starts with !",
+    "characters are not allowed": "it holds a control character; save it as plain text",
+}
 
 
 class BadFile(Failed):
@@ -82,9 +105,29 @@ class Node(NamedTuple):
         return self.value
 
 
+def _explained(error: Exception, text: str) -> tuple[int, str]:
+    """The line, counted from 0, and the cause in plain words."""
+    context, problem = (getattr(error, name, None) or "" for name in ("context", "problem"))
+    said = f"{context} {problem}" if problem else str(error).partition("\n")[0]
+    # What is never closed is noticed far below where it was opened.
+    is_open = any(word in context for word in ("quoted", "flow", "simple key"))
+    mark = getattr(error, "context_mark" if is_open else "problem_mark", None)
+    line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
+    written = "".join(text.split("\n")[line : line + 1])
+    if "\t" in written[: len(written) - len(written.lstrip())]:
+        return line, "it is indented with a tab; use spaces"
+    if written.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return line, "it holds the markers of a merge conflict"
+    return line, next(
+        (cause for words, cause in _PLAIN_CAUSES.items() if words in said), said.strip()
+    )
+
+
 def load_yaml(text: str, source: str, first_line: int = 1) -> Node:
     import yaml
 
+    if "\xa0" in text:  # pasted from a web page; YAML would take it for part of a key
+        text = re.sub(r"(?m)^[ \xa0]+|(?<=[-:])\xa0", lambda run: " " * len(run[0]), text)
     budget = iter(range(_MAX_NODES))
     try:
         # The C composer recurses without a limit, so depth is checked on the event stream first.
@@ -97,15 +140,17 @@ def load_yaml(text: str, source: str, first_line: int = 1) -> Node:
                 raise BadFile(source, first_line, "the YAML nests too deeply")
         root = yaml.compose(text, loader)
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        if "alias" in str(error):
-            cause += "; quote a value that starts with *"
-        raise BadFile(source, first_line + (mark.line if mark else 0), cause) from None
+        line, cause = _explained(error, text)
+        raise BadFile(source, first_line + line, cause) from None
+    characters = 0
 
     def convert(node: Any, line: int, depth: int) -> Node:
-        if next(budget, None) is None or depth > _MAX_DEPTH:
+        nonlocal characters
+        characters += len(node.value)
+        if next(budget, None) is None or depth > _MAX_DEPTH or characters > _MAX_CHARACTERS:
             raise BadFile(source, line, "the YAML is too large or nests too deeply")
+        if node.tag.startswith("!"):  # it would vanish, and `!vendor/**` with it
+            raise BadFile(source, line, _PLAIN_CAUSES["a tag"])
         if isinstance(node, yaml.MappingNode):
             return Node(dict(pairs(node, depth)), source, line)
         if isinstance(node, yaml.SequenceNode):
@@ -140,15 +185,34 @@ def split_front_matter(text: str) -> tuple[str | None, str, int]:
     return None, text, 1
 
 
+def loose_fields(text: str) -> dict[str, Any]:
+    """The keys, in lower case, and values of YAML that another program wrote or put up with."""
+    try:
+        fields = {key: node.plain() for key, node in load_yaml(text, "").mapping().items()}
+    except KbError:
+        # Each key is read alone, so that one bad value spoils no other.
+        parts = re.split(r"^(?=[^\s#-][^:\n]{0,200}:)", text, flags=re.MULTILINE)[1:]
+        fields = dict(map(_loose_field, parts[:_MAX_LOOSE_KEYS]))
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
+def _loose_field(text: str) -> tuple[str, Any]:
+    key, _, value = text.partition(":")
+    with contextlib.suppress(KbError):
+        for node in load_yaml(text, "").mapping().values():
+            return key, node.plain()
+    value = value.strip()
+    if value.startswith("- "):
+        return key, [line.strip().removeprefix("- ").strip("\"'") for line in value.split("\n")]
+    if value.startswith("[") and value.endswith("]"):
+        return key, [item.strip().strip("\"'") for item in value[1:-1].split(",")]
+    return key, value.strip("\"'")
+
+
 def front_matter_text(text: str, key: str) -> str | None:
     """One text field of a document's front matter, even where the rest is not valid YAML."""
     front = split_front_matter(text)[0]
     if front is None or key not in front.lower():
         return None
-    try:
-        values = {name.lower(): node.value for name, node in load_yaml(front, "").mapping().items()}
-    except KbError:
-        pairs = (line.partition(":") for line in front.split("\n"))
-        values = {name.rstrip().lower(): value.strip().strip("\"'") for name, _, value in pairs}
-    value = values.get(key)
+    value = loose_fields(front).get(key)
     return value.strip() or None if isinstance(value, str) else None

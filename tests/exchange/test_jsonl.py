@@ -51,7 +51,8 @@ def test_an_old_file_never_rolls_back_or_revives(repo):
     repo.kb("edit", repo.json("card", "list")[0]["id"], "--status", "complete")
     repo.kb("rm", repo.json("list")[0]["id"])
     assert imported(repo, old) == (0, 0, 2, 0)
-    assert repo.kb("import", "jsonl", "-", stdin=old).err.count("has changed since") == 2
+    notes = repo.kb("import", "jsonl", "-", stdin=old).err
+    assert "has changed since" in notes and "stays deleted" in notes
     assert [(card["title"], card["status"]) for card in repo.json("card", "list")] == [
         ("New", "complete")
     ]

@@ -59,6 +59,24 @@ def _sharing(call: Call, setup: "Setup") -> Iterator[Line]:
         yield "Whoever can read it can read them; 'git kb init --local' keeps them here."
 
 
+def _import_commands(call: Call) -> list[str]:
+    import os
+    import shlex
+
+    from gitkb.exchange import noticing
+
+    code = call.kb.code_if_any
+    if call.kb.wants_personal or not (code and code.worktree):
+        return []
+    return [
+        # mykb's is one person's folder, so the suggestion does not hand it to the team.
+        f"git kb import {name} {shlex.quote(path)} --personal"
+        if name == "mykb"
+        else f"git kb import {name} {shlex.quote(os.path.relpath(path))}"
+        for name, path in noticing.importable(call.kb.home, code)
+    ]
+
+
 @command()
 @click.option("--remote", metavar="R", help="Share the store through this remote or URL.")
 @click.option(
@@ -97,8 +115,12 @@ def init(
         "remote": link and link.remote,
         "ref": link and link.ref,
         "changes": changes,
+        "imports": (imports := _import_commands(call)),
     }
-    call.out.result(data, [*lines, *(_hook_lines(hooks) if hooks else ()), *_sharing(call, done)])
+    lines += [*(_hook_lines(hooks) if hooks else ()), *_sharing(call, done)]
+    if imports:
+        lines += ["Found records that can be imported:", *(f"  {each}" for each in imports)]
+    call.out.result(data, lines)
     call.out.warn(*done.warnings)
     if (
         link

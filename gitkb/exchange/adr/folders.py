@@ -1,0 +1,78 @@
+"""Where ADRs are kept, and what their files' names say."""
+
+import os
+import re
+from typing import NamedTuple
+
+from gitkb.errors import KbError
+from gitkb.exchange import files
+from gitkb.exchange.items import as_line, as_list
+from gitkb.text import markdown
+from gitkb.text.structured import loose_fields
+
+SUFFIXES = (".md", ".markdown", ".mdx", ".adoc", ".rst")
+USUAL = re.compile(
+    r"(adrs?|decisions|(architecture|architectural)[-_]decisions|.*decision[-_]records)"
+)
+_INDEXES = ("readme", "index", "toc", "summary", "sidebar", "contents", "log", "decision-log")
+_TEMPLATE_WORDS = {
+    *("template", "adr", "madr", "decision", "record", "architecture", "short", "long", "bare"),
+    *("minimal", "full", "nnnn", "xxxx", "xxx", "nygard"),
+}
+_DATED = re.compile(r"((?:19|20)\d\d)[-_]?(0\d|1[0-2])[-_]?([0-3]\d)(?!\d)[-_ .]*")
+_NUMBERED = re.compile(r"(?:[A-Za-z]{1,12}[-_ .]?){0,2}?(\d{1,9})[a-z]?(?:[-_ .]+|$)")
+
+
+class Name(NamedTuple):
+    stem: str
+    number: int | None
+    date: str
+    words: str
+
+
+def name_of(path: str) -> Name:
+    """A README in a numbered folder is that folder's decision."""
+    folder, base = os.path.split(files.portable(os.path.abspath(path)))
+    stem = os.path.splitext(base)[0]
+    if stem.lower() in ("readme", "index") and re.match(
+        r"(?i)(adr[-_]?)?(0\d\d+|\d{8})[-_]\w", os.path.basename(folder)
+    ):
+        stem = os.path.basename(folder)
+    if dated := _DATED.match(stem):
+        return Name(stem, None, "-".join(dated.groups()), stem[dated.end() :])
+    numbered = _NUMBERED.match(stem)
+    # In `use-http-2` or `s3-buckets` the digits are part of the subject.
+    if numbered and (stem[0].isdigit() or len(numbered[1]) > 2 or "adr" in numbered[0].lower()):
+        return Name(stem, int(numbered[1]), "", stem[numbered.end() :])
+    return Name(stem, None, "", stem)
+
+
+def not_a_decision(path: str, within: str) -> str | None:
+    """Why a file is left out, where its name is enough to tell."""
+    name = name_of(path)
+    words = {word for word in markdown.slug(name.words).split("-") if not word.isdecimal()}
+    folders = files.portable(os.path.relpath(path, within)).lower().split("/")[:-1]
+    is_template = "template" in words and (
+        words <= _TEMPLATE_WORDS or not (name.number or name.date)
+    )
+    if is_template or {"template", "templates", "_templates"} & set(folders):
+        return "it is a template"
+    is_index = markdown.slug(name.words).removeprefix("adr-") in _INDEXES
+    return "it is an index" if is_index and not name.number else None
+
+
+def configured(root: str) -> list[str]:
+    """The folders that adr-tools' or log4brains' settings name."""
+    named = []
+    try:
+        if settings := files.child(root, ".adr-dir"):
+            named.append(files.read_text(settings).strip())
+        if settings := files.child(root, ".log4brains.yml"):
+            project = loose_fields(files.read_text(settings)).get("project")
+            packages = as_list(project.get("packages")) if isinstance(project, dict) else []
+            each = (p for p in (project, *packages) if isinstance(p, dict))
+            named += [as_line(package.get("adrFolder")) for package in each]
+    except KbError:
+        return []
+    found = (os.path.normpath(os.path.join(root, n)) for n in named if n and "\0" not in n)
+    return [path for path in found if os.path.isdir(path) and files.is_within(path, root)]

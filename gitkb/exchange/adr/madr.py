@@ -1,0 +1,192 @@
+"""Decisions as a MADR folder. A `gitkb:` line in each file's front matter lets it come back."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.context.standing import PENDING, Standing
+from gitkb.errors import BadInput
+from gitkb.exchange import files
+from gitkb.exchange.items import IMPORT, Item, Place, Reading, Request, Skip, as_line, filled
+from gitkb.knowledge import entries
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import derived_id, is_record_id
+from gitkb.store.fold import difference
+from gitkb.text import dates, markdown
+from gitkb.text.structured import loose_fields, split_front_matter
+
+INDEX = "README.md"
+_HEADINGS = {
+    "context": "## Context and Problem Statement",
+    "alternatives": "## Considered Options",
+    "text": "## Decision Outcome",
+    "consequences": "### Consequences",
+}
+_FIELD_OF = {heading: field for field, heading in _HEADINGS.items()}
+_ANY_HEADING = "|".join(_FIELD_OF)
+_CARRIED = (
+    *("number", "area", "tags", "files", "links", "zone", "expires", "supersedes", "superseded_by"),
+    *("rule", "source", "source_id", "source_status", "source_fields", "proposed_status"),
+)
+_OURS = re.compile(r"^gitkb: *(\{.*\}) *$", re.MULTILINE)
+
+
+class Exported(NamedTuple):
+    place: Place
+    id: str
+    digest: str  # of its values when it was written
+    updated: str
+    values: dict[str, Any]
+
+
+def _digest(values: Mapping[str, Any]) -> str:
+    return derived_id(json.dumps(values, sort_keys=True))[:12]
+
+
+def _as_yaml(value: Any) -> str:
+    """JSON is YAML, once the characters that YAML forbids or takes for line ends are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub(
+        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text
+    )
+
+
+def _is_whole(decision: Record) -> bool:
+    """Whether its text is a complete ADR, as an imported one is."""
+    body = split_front_matter(decision.text("text"))[1].lstrip()
+    others = (decision.text(field) for field in _HEADINGS if field != "text")
+    return not any(others) and (
+        body.startswith("# ") or bool(decision.text("source_id").endswith(".md"))
+    )
+
+
+def _status(store: Store, decision: Record) -> str:
+    status = Standing().status(store, decision)
+    return status if status in entries.STATUSES and status != PENDING else "proposed"
+
+
+def _date(decision: Record) -> str:
+    return as_line(
+        decision.text("date") or ((not decision.text("source_id") and decision.created) or "")[:10]
+    )
+
+
+def render(store: Store, decision: Record) -> str:
+    ours: dict[str, Any] = {"id": decision.id, "digest": "", "updated": decision.updated}
+    ours |= filled({name: decision.fields.get(name) for name in _CARRIED})
+    text, title = decision.text("text"), as_line(decision.text("title"))
+    if _is_whole(decision):
+        body = split_front_matter(text)[1]
+        ours |= {"title": title, "front_matter": text[: len(text) - len(body)]}
+        body += "\n" * (not body.endswith("\n"))
+    else:
+        # A section's own line that looks like one of our headings gets a backslash.
+        sections = (
+            f"{heading}\n\n"
+            + re.sub(rf"(?m)^(?=\\*(?:{_ANY_HEADING})$)", r"\\", decision.text(field))
+            for field, heading in _HEADINGS.items()
+            if decision.text(field)
+        )
+        body = "\n\n".join([f"\n# {title}", *sections]) + "\n"
+    status, successor = _status(store, decision), store.get(decision.text("superseded_by"))
+    if status == "superseded" and successor and successor.number("number") is not None:
+        status += f" by ADR-{successor.number('number'):04}"
+    date = _date(decision)
+    head = f"---\nstatus: {status}\n" + f"date: {date}\n" * bool(re.fullmatch(r"[\d-]{10}", date))
+    body = body.replace("\r\n", "\n").replace("\r", "\n")
+    ours["digest"] = _digest(_values(loose_fields(head[4:]), ours, body))
+    return f"{head}gitkb: {_as_yaml(ours)}\n---\n{body}"
+
+
+def _values(front: Mapping[str, Any], ours: Mapping[str, Any], body: str) -> dict[str, Any]:
+    values = {name: ours.get(name) for name in _CARRIED}
+    values["status"] = as_line(front.get("status")).lower().partition(" ")[0] or "accepted"
+    values["date"] = as_line(front.get("date"))
+    if isinstance(ours.get("front_matter"), str):
+        return filled(
+            values | {"title": as_line(ours.get("title")), "text": ours["front_matter"] + body}
+        )
+    title, _, rest = body.lstrip("\n").partition("\n")
+    opening, *parts = re.split(rf"(?m)^({_ANY_HEADING})$", rest)
+    for heading, text in [
+        (_HEADINGS["context"], opening),
+        *zip(parts[::2], parts[1::2], strict=True),
+    ]:
+        field, text = _FIELD_OF[heading], re.sub(rf"(?m)^\\(?=\\*(?:{_ANY_HEADING})$)", "", text)
+        values[field] = f"{values.get(field) or ''}\n\n{text}".strip("\n").rstrip()
+    return filled(values | {"title": as_line(title.removeprefix("#"))})
+
+
+def parse(place: Place, text: str) -> Exported | None:
+    """None for an ADR that gitkb did not write."""
+    front, body, _ = split_front_matter(text)
+    if not (front and (line := _OURS.search(front))):
+        return None
+    ours = files.one_object(line[1])
+    if not is_record_id(record := as_line(ours.get("id"))):
+        raise BadInput("its 'gitkb:' line has no record id; remove the line to import it as new")
+    values = _values(loose_fields(_OURS.sub("", front)), ours, body)
+    return Exported(
+        place, record, as_line(ours.get("digest")), as_line(ours.get("updated")), values
+    )
+
+
+def read(request: Request, exported: Sequence[Exported]) -> Reading:
+    store = request.store
+    known = store.many([each.id for each in exported])
+    for position, (place, record, digest, updated, values) in enumerate(exported, 1):
+        try:
+            entries.DECISION.cleaned(
+                store, {k: values.get(k, "") for k in ("title", "status", "date")}
+            )
+            when = dates.parse(updated) if updated else None
+        except BadInput as error:
+            yield Skip(place, error.message)
+            continue
+        before = known.get(record)
+        now = parse(place, render(store, before)) if before and before.kind == "decision" else None
+        if before and now and not before.deleted and now.digest in (digest, _digest(values)):
+            # The decision is as it was exported, so any difference is an edit made in the file.
+            edit = difference(
+                before._replace(fields=now.values), before._replace(fields=values), "edit"
+            )
+            yield Item(place, edit._replace(seen=before.heads))
+        else:
+            # A store that only mirrors another takes its later exports.
+            is_later = before and not before.heads and (when or "") > (before.updated or "")
+            origin = request.origin(position, None, None, when)
+            change = Change("decision", record, IMPORT, values, origin=origin)
+            yield Item(place, change, only_new=not is_later)
+
+
+def _name(store: Store, decision: Record) -> str:
+    number = decision.number("number")
+    letters = (store.alias(decision) or "").removeprefix(f"ADR-{number}")
+    start = decision.id if number is None or number < 0 else f"{number:04}{letters}"
+    # An imported ADR keeps its name, which the others link to.
+    original = posixpath.basename(decision.text("source_id"))
+    if re.fullmatch(rf"{start}-[\w-]{{1,80}}\.md", original):
+        return original
+    words = markdown.slug(decision.text("title"), 50)
+    return f"{start}-{words or 'decision'}.md"
+
+
+def folder(store: Store, records: Sequence[Record]) -> Iterator[tuple[str, str]]:
+    decisions = [record for record in records if record.kind == "decision" and not record.deleted]
+    named = sorted(
+        ((_name(store, decision), decision) for decision in decisions), key=lambda pair: pair[0]
+    )
+    rows = ["# Decisions", "", "| ADR | Title | Status | Date |", "|---|---|---|---|"]
+    for name, decision in named:
+        yield name, render(store, decision)
+        link = f"[{markdown.escaped(decision.text('title'))}]({name})"
+        cells = (
+            store.alias(decision) or "",
+            link,
+            _status(store, decision),
+            markdown.escaped(_date(decision)),
+        )
+        rows.append(f"| {' | '.join(cells)} |")
+    yield INDEX, "\n".join(rows) + "\n"

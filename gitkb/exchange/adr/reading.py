@@ -1,0 +1,245 @@
+"""A folder of ADRs as decisions, each with its whole text and its links to the others."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from gitkb.errors import BadInput
+from gitkb.exchange import files, items
+from gitkb.exchange.adr import document, folders, madr, statuses, surroundings
+from gitkb.exchange.adr.document import LINK, Document, Said, plain
+from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Skip, filled
+from gitkb.store import Change
+from gitkb.text import dates, markdown
+
+_PLACEHOLDER = re.compile(r"(?i)[\[{<].*\btitle\b.*[\]}>]|(short )?title|(adr )?template")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}[./-]\d\d?[./-]\d{2,4}")
+_MENTION = re.compile(
+    r"(?i)\b(?:adr|decision)[-_ #]{0,3}(\d{1,9})\b|^\W*(\d{1,9})\b(?!-\d)|\b(0\d{2,8})\b"
+)
+_KEPT = ("deciders", "consulted", "informed")
+
+
+class _Adr(NamedTuple):
+    path: str
+    key: str  # its path, as every clone has it
+    text: str
+    name: folders.Name
+    document: Document
+
+    @property
+    def number(self) -> int | None:
+        # Headings are copied from one ADR to the next, and names are not.
+        return self.document.number if self.name.number is None else self.name.number
+
+
+def read(request: Request) -> Reading:
+    if not os.path.exists(request.path):
+        raise BadInput(f"there is no '{request.path}'", "name the folder that holds the ADRs")
+    is_folder = os.path.isdir(request.path)
+    # One file is read with its neighbours, since they may say that they replaced it.
+    folder = request.path if is_folder else os.path.dirname(request.path) or "."
+    wanted = None if is_folder else os.path.normpath(request.path)
+    adrs, exported = [], []
+    for path in _paths(folder, wanted):
+        found = path if isinstance(path, Skip) else _opened(request, path, folder)
+        if isinstance(found, _Adr):
+            adrs.append(found)
+        elif wanted in (None, found.place.file):
+            yield from [found] if isinstance(found, Skip) else ()
+            exported += [] if isinstance(found, Skip) else [found]
+    yield from madr.read(request, exported)
+    decisions = _Decisions(request, adrs, folder)
+    for position, adr in enumerate(adrs, 1):
+        if wanted in (None, adr.path):
+            yield from decisions.item(adr, position)
+
+
+def _paths(folder: str, wanted: str | None) -> list[str | Skip]:
+    if wanted:
+        near = [os.path.normpath(os.path.join(folder, n)) for n in os.listdir(folder)]
+        usable = [p for p in near if p.lower().endswith(folders.SUFFIXES) and os.path.isfile(p)]
+        return [*sorted({wanted, *(p for p in usable if files.is_within(p, folder))})]
+    if named := folders.configured(folder):
+        return list(dict.fromkeys(p for each in named for p in files.walk(each, folders.SUFFIXES)))
+    found = list(files.walk(folder, folders.SUFFIXES))
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return found
+    # Given a whole project, its other documents are not meant.
+    usual = [
+        path
+        for path in found
+        if isinstance(path, str)
+        and any(map(folders.USUAL.fullmatch, os.path.relpath(path, folder).lower().split(os.sep)))
+    ]
+    return [*usual] or found
+
+
+def _opened(request: Request, path: str, folder: str) -> _Adr | madr.Exported | Skip:
+    place = Place(path)
+    if cause := folders.not_a_decision(path, folder):
+        return Skip(place, cause, expected=True)
+    try:
+        text = files.read_text(path)
+        if exported := madr.parse(place, text):
+            return exported
+    except BadInput as error:
+        return Skip(place, error.message)
+    if not text.strip():
+        return Skip(place, "it is empty", expected=True)
+    name, parsed = folders.name_of(path), document.parse(text)
+    adr = _Adr(path, surroundings.key(request.code, path, folder), text, name, parsed)
+    if _PLACEHOLDER.fullmatch(parsed.title):
+        return Skip(place, "it is a template", expected=True)
+    if adr.number is None and not (name.date or parsed.decides or "status" in parsed.said):
+        return Skip(place, "it has no number, status, context or decision", expected=True)
+    return adr
+
+
+class _Decisions:
+    def __init__(self, request: Request, adrs: Sequence[_Adr], folder: str) -> None:
+        self._request = request
+        self._known = request.store.select("decision", deleted=None)
+        self._ids = surroundings.ids(request, {adr.key: adr.text for adr in adrs}, self._known)
+        self._code = surroundings.Code(request.code, folder, self._ids.keys())
+        self._order = request.date_order or dates.order_of(_date(adr).text for adr in adrs)
+        self._by_name: dict[str | int, list[str]] = {}
+        for adr in adrs:
+            for name in (adr.name.stem.lower(), adr.number):
+                self._by_name.setdefault("" if name is None else name, []).append(adr.key)
+        self._notes: dict[str, list[Note]] = {adr.key: [] for adr in adrs}
+        self._statuses = {adr.key: statuses.status(adr.document) for adr in adrs}
+        self._links: dict[str, dict[str, list[str]]] = {
+            adr.key: {"supersedes": [], "superseded_by": [], "links": []} for adr in adrs
+        }
+        for adr in adrs:
+            self._link(adr)
+        ours = set(self._ids.values())
+        self._numbers_here = {d.number("number") for d in self._known if d.id not in ours}
+
+    def _link(self, adr: _Adr) -> None:
+        opposite = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
+        for field, said in statuses.relations(adr.document):
+            for other in self._named(adr, field, said):
+                self._links[adr.key][field].append(other)
+                # A proposal replaces nothing yet.
+                is_open = self._statuses[adr.key].ours in ("proposed", "rejected")
+                if field in opposite and not (field == "supersedes" and is_open):
+                    self._links[other][opposite[field]].append(adr.key)
+
+    def _named(self, adr: _Adr, field: str, said: Said) -> Iterator[str]:
+        """The decisions that a text names: by link, else by file name, else by number."""
+        here = posixpath.dirname(adr.key)
+        links = [
+            (text, unquote(url).partition("#")[0].strip()) for text, url in LINK.findall(said.text)
+        ]
+        for text, url in [*links, (LINK.sub(" ", said.text), "")]:
+            path = posixpath.normpath(posixpath.join(here, url.replace("\\", "/")))
+            words = re.findall(r"[\w.-]+", f"{url.rpartition('/')[2]} {text}".lower())
+            stems = [re.sub(r"\.(md|markdown|mdx|adoc|rst|html)?\.?$", "", word) for word in words]
+            names: list[str | int] = [
+                s for s in stems if s in self._by_name and s and not s.isdecimal()
+            ]
+            if not names and "://" not in url:
+                names = [int("".join(found)) for found in _MENTION.findall(text)]
+            if path in self._links:
+                yield from [path] * (path != adr.key)
+                continue
+            for name in dict.fromkeys(names):
+                keys = [key for key in self._by_name.get(name, ()) if key != adr.key]
+                keys = [key for key in keys if posixpath.dirname(key) == here] or keys
+                if len(keys) == 1:
+                    yield keys[0]
+                elif field != "links":
+                    why = "could be more than one file" if keys else "is not in the folder"
+                    self._note(adr, said.line, f"ADR {name} {why}, so it is not linked")
+            if url and not names and "://" not in url and field != "links":
+                self._note(
+                    adr, said.line, f"'{url[:80]}' is not in the folder, so it is not linked"
+                )
+
+    def _note(self, adr: _Adr, line: int, cause: str) -> None:
+        note = Note(Place(adr.path, line), cause)
+        self._notes[adr.key] += [note] * (note not in self._notes[adr.key])
+
+    def item(self, adr: _Adr, position: int) -> Reading:
+        request, said = self._request, adr.document.said
+        links = {
+            f: [self._ids[k] for k in dict.fromkeys(keys)]
+            for f, keys in self._links[adr.key].items()
+        }
+        status = self._statuses[adr.key]
+        if links["superseded_by"] and status.ours in ("accepted", "proposed"):
+            by = self._links[adr.key]["superseded_by"][0]
+            remark = f"it is taken as superseded, by {by}"
+            status = statuses.Status("superseded", status.theirs, remark, status.line)
+        if status.remark:
+            self._note(adr, status.line, status.remark)
+        if adr.number is not None and (
+            len(self._by_name[adr.number]) > 1 or adr.number in self._numbers_here
+        ):
+            self._note(
+                adr, 1, f"number {adr.number} is shared, so one is shown as ADR-{adr.number}b"
+            )
+        spelled = _date(adr)
+        when = items.read_date(
+            Place(adr.path, spelled.line), spelled.text, self._order, self._notes[adr.key]
+        )
+        extra: dict[str, Any] = {
+            n: ", ".join(plain(s.text) for s in said.get(n, ())) for n in _KEPT
+        }
+        extra |= {"date": None if when else spelled.text, **adr.document.other}
+        yield from items.unknown_fields(Place(adr.path), list(filled(adr.document.other)))
+        anchors = self._code.mentioned(adr.key, adr.text) if request.anchors else []
+        values = {
+            "title": adr.document.title
+            or adr.name.words.replace("-", " ").replace("_", " ")
+            or adr.name.stem,
+            "text": adr.text,
+            "number": adr.number,
+            "date": when and when[:10],
+            "status": status.ours,
+            "source_status": status.theirs,
+            "area": request.area,
+            "tags": items.as_words(
+                ",".join(plain(s.text).strip("-[] ") for s in said.get("tags", ()))
+            ),
+            "files": anchors,
+            "supersedes": links["supersedes"],
+            "superseded_by": next(iter(links["superseded_by"]), None),
+            "links": list(dict.fromkeys([*links["links"], *links["superseded_by"][1:]])),
+            "source": adr.key,
+            "source_id": adr.key,
+            "source_fields": filled(extra),
+        }
+        if anchors:
+            self._note(adr, 1, f"anchored to paths that it mentions: {', '.join(anchors)}")
+        origin = request.origin(position, None, when, self._code.committed(adr.key))
+        change = Change(
+            "decision",
+            self._ids[adr.key],
+            IMPORT,
+            filled(values),
+            origin=origin._replace(time=when),
+        )
+        yield Item(Place(adr.path), change, incidental=("files",))
+        yield from self._notes[adr.key]
+
+
+def _date(adr: _Adr) -> Said:
+    """From a label, else from beside the status, else from the file's name."""
+    said = adr.document.said
+    for text, line in (
+        each[0] for name in ("date", "created", "updated") if (each := said.get(name))
+    ):
+        found = _DATE.search(text)
+        item = markdown.ITEM.fullmatch(text)
+        whole = plain(item[3] if item and not text[0].isdigit() else text).partition("(")[0]
+        return Said(found[0] if found else whole.strip(" .[]"), line)
+    for text, line in said.get("status", ()):
+        if found := _DATE.search(LINK.sub("", text)):
+            return Said(found[0], line)
+    return Said(adr.name.date, 1)

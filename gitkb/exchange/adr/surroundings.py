@@ -1,0 +1,111 @@
+"""What the repository and the store know of an ADR: its place, its age, the files that it names."""
+
+import functools
+import os
+import posixpath
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from gitkb.exchange import files
+from gitkb.exchange.items import Request
+from gitkb.git import Repo
+from gitkb.store import Record
+from gitkb.text import globs, times
+
+_MOST_ANCHORS = 12
+_PATH = re.compile(r"(?<![\w./@:-])(`?)((?:\.{0,2}/){0,8}[\w.@-][\w./@-]{0,300})(`?)")
+
+
+def key(code: Repo | None, path: str, folder: str) -> str:
+    """Its path in its repository, so that it is the same whichever folder above it was named."""
+    if inside := files.in_repository(code, path):
+        return inside
+    root = os.path.abspath(folder)
+    while not os.path.exists(os.path.join(root, ".git")) and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    return files.portable(os.path.relpath(path, folder if root == os.path.dirname(root) else root))
+
+
+def ids(request: Request, texts: Mapping[str, str], known: Sequence[Record]) -> dict[str, str]:
+    """The record for each path. A file that was only moved or renamed stays the same decision."""
+    found = {path: request.id_for(path) for path in texts}
+    if request.source:
+        return found
+    root = request.code.worktree if request.code else None
+    present, derived = {decision.id for decision in known}, set(found.values())
+    others = [d for d in known if d.id not in derived and d.text("source") and d.text("text")]
+    by_path = {d.text("source"): d.id for d in others if d.text("source_id") == d.text("source")}
+    by_text = {
+        d.text("text"): d.id
+        for d in others
+        if d.text("source") not in texts
+        and not (root and os.path.lexists(os.path.join(root, d.text("source").replace("\0", ""))))
+    }
+    for path, text in texts.items():
+        if found[path] not in present:
+            found[path] = by_path.get(path) or by_text.pop(text, None) or found[path]
+    return found
+
+
+class Code:
+    def __init__(self, code: Repo | None, folder: str, adrs: Collection[str]) -> None:
+        self._code = code if code and code.worktree else None
+        self._folder = files.in_repository(self._code, os.path.join(folder, "-"))
+        self._adrs = adrs
+        self._own = {posixpath.dirname(path) for path in adrs} if self._folder else set()
+
+    @functools.cached_property
+    def _tracked(self) -> dict[str, bool]:
+        """Every file and folder, and whether it is a folder."""
+        found: dict[str, bool] = {}
+        for path in self._code.run("ls-files", "-z").text.split("\0")[:-1] if self._code else ():
+            found[path] = False
+            while (path := path.rpartition("/")[0]) and path not in found:
+                found[path] = True
+        return found
+
+    def mentioned(self, adr: str, text: str) -> list[str]:
+        """Globs for the paths that the text names and that exist."""
+        found = []
+        for opening, word, closing in dict.fromkeys(_PATH.findall(text)):
+            word = word.rstrip(".")
+            # A bare word such as `docs` or `make` is a path only if it is marked as code.
+            if not ("/" in word or "." in word or (opening and closing)):
+                continue
+            base = posixpath.dirname(adr) if word.startswith("../") else ""
+            path = posixpath.normpath(posixpath.join(base, word.lstrip("/")))
+            is_folder = self._tracked.get(path)
+            holds_adrs = any(f"{own}/".startswith(f"{path}/") for own in self._own)
+            if is_folder is not None and path not in self._adrs and not holds_adrs:
+                found.append(globs.beneath(path) if is_folder else globs.literal(path))
+        return list(dict.fromkeys(found))[:_MOST_ANCHORS]
+
+    @functools.cached_property
+    def _commit_times(self) -> dict[str, str]:
+        if not (self._code and self._folder):
+            return {}
+        run, within = self._code.attempt, ("--", posixpath.dirname(self._folder) or ".")
+        options = ("-z", "--name-only", "--no-renames", "--no-show-signature", "--format=/%ct")
+        found: dict[str, str] = {}
+        when = ""
+        for word in run("--literal-pathspecs", "log", *options, *within).text.split("\0"):
+            if word.startswith("/"):
+                when = times.stamp(int(word[1:] or 0))
+            else:
+                found.setdefault(word.lstrip("\n"), when)
+        edited = run(
+            "--no-optional-locks",
+            "--literal-pathspecs",
+            "status",
+            "-z",
+            "--porcelain",
+            "--no-renames",
+            *within,
+        )
+        for row in edited.text.split("\0"):
+            found.pop(row[3:], None)
+        return found
+
+    def committed(self, adr: str) -> str | None:
+        """When this version of the file was committed, so that an old checkout is known as old."""
+        return self._commit_times.get(adr)

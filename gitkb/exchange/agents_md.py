@@ -1,0 +1,180 @@
+"""AGENTS.md and CLAUDE.md: their rules as proposed entries, and our entries as a block in one."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb.context.standing import Standing
+from gitkb.errors import BadInput
+from gitkb.exchange import files
+from gitkb.exchange.items import IMPORT, Item, Place, Reading, Request, Skip, as_line, filled
+from gitkb.knowledge import entries
+from gitkb.store import Change, Record, Store
+from gitkb.text import blocks, counted, first_line, globs, markdown, printable
+from gitkb.text.structured import split_front_matter
+
+NAMES = ("agents.md", "claude.md")
+BLOCK = "knowledge"
+_CHARACTERS_A_TOKEN = 4
+_AREA = "conventions"
+# Under such a heading, an item says the opposite of what it would say alone.
+_FORBIDDING = re.compile(
+    r"(?i)\b(don.?ts?|do not|never|avoid|forbidden|prohibited|not to|anti.?patterns?)\b"
+)
+_ORDER = ("decision", "gotcha", "pattern", "flow", "fact", "link")
+_LONGEST_ENTRY = 300
+
+
+class Rule(NamedTuple):
+    line: int
+    heading: str
+    text: str
+
+
+def _own_lines(text: str) -> list[str]:
+    """The lines, with front matter and the blocks that gitkb manages blanked."""
+    body = split_front_matter(text)[1]
+    lines = [""] * text.count("\n", 0, len(text) - len(body)) + body.split("\n")
+    quoted, start = markdown.fenced(lines), None
+    for position, line in enumerate(lines):
+        if position not in quoted and (marker := blocks.MARKER.fullmatch(line)):
+            if marker[2] == "end" and start is not None:
+                lines[start:position] = [""] * (position - start)
+            start = position if marker[2] == "begin" else None
+    return lines
+
+
+def _passages(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each heading, list item and paragraph: its line, which of them it is, and its lines.
+
+    What is nested in one, and the code that follows it, stay with it.
+    """
+    quoted, shown = markdown.fenced(lines), markdown.visible("\n".join(lines))
+    start, what, held, indent = 0, "", list[str](), 0
+    for position, line in enumerate(shown):
+        item, depth = markdown.ITEM.fullmatch(line), len(line) - len(line.lstrip())
+        heading = None if line.startswith("=") else markdown.heading(shown, position)
+        if position in quoted:
+            begins = "text" * (what in ("", "heading"))
+            line = lines[position]
+        elif re.fullmatch(r"[\s*_=-]*", line):
+            begins, line = "", ""
+        elif heading:
+            begins, line = "heading", heading[1]
+        elif what == "item" and depth > indent:
+            begins = ""
+        else:
+            begins = "item" if item else "text" * (what in ("", "heading") or not held[-1])
+        if begins:
+            yield from [(start, what, held)] * bool(what)
+            start, what, held, indent = position + 1, begins, [], depth
+            line = item[3] if item and begins == "item" else line
+        held.append(line)
+    yield from [(start, what, held)] * bool(what)
+
+
+def rules(text: str) -> Iterator[Rule]:
+    passages = [
+        (at, what, "\n".join(held).strip()) for at, what, held in _passages(_own_lines(text))
+    ]
+    heading = lead_in = ""
+    for (line, what, said), following in zip(passages, [*passages[1:], (0, "", "")], strict=False):
+        if what == "heading":
+            heading, lead_in = said, ""
+        elif what == "text" and following[1] == "item" and said.rstrip("*_").endswith(":"):
+            lead_in = f"{as_line(said)} "
+        else:
+            lead_in *= what == "item"
+            forbids = what == "item" and not lead_in and _FORBIDDING.search(heading)
+            yield Rule(line, heading, (f"{heading.rstrip(':')}: " if forbids else lead_in) + said)
+
+
+def read(request: Request) -> Reading:
+    paths: list[str | Skip] = [request.path]
+    if os.path.isdir(request.path):
+        found = files.walk(request.path, NAMES)
+        paths = [p for p in found if isinstance(p, Skip) or os.path.basename(p).lower() in NAMES]
+        if not paths:
+            raise BadInput(f"'{request.path}' has no AGENTS.md or CLAUDE.md", "name the file")
+    for path in paths:
+        yield from [path] if isinstance(path, Skip) else _file(request, path)
+
+
+def _file(request: Request, path: str) -> Reading:
+    source = files.in_repository(request.code, path) or files.portable(os.path.basename(path))
+    # A file in a subfolder speaks for that folder alone.
+    folder = posixpath.dirname(source).removesuffix(".claude").removesuffix(".github").rstrip("/")
+    for position, (line, heading, text) in enumerate(rules(files.read_text(path)), 1):
+        if re.fullmatch(r"(@\S+\s*)+", text):
+            yield Skip(Place(path, line), "it only includes another file", expected=True)
+            continue
+        values = {
+            "text": text,
+            "area": request.area or _AREA,
+            "tags": list(filter(None, [markdown.slug(heading, 40)])),
+            "files": [globs.beneath(folder)] if folder else [],
+            "status": "proposed",
+            "source": source if path != files.STDIN else None,
+        }
+        record = request.id_for(folder, as_line(text).lower())
+        origin = request.origin(position, None, None, None)
+        change = Change("pattern", record, IMPORT, filled(values), origin=origin)
+        incidental = ("source", "tags", *["area"] * (not request.area))
+        yield from [Item(Place(path, line), change, incidental=incidental)] * bool(text)
+
+
+def _line(store: Store, entry: Record) -> str:
+    label, said = entry.kind.capitalize(), entry.text("text")
+    if entry.kind == "decision":
+        label, said = (
+            store.alias(entry) or label,
+            f"{entry.title.rstrip('.')}. {entries.reason(entry)}",
+        )
+    more = [
+        *entry.items("steps"),
+        entry.text("resolution"),
+        entry.text("url") * (entry.text("url") not in said),
+    ]
+    said = first_line(as_line("; ".join(filter(None, [said, *more]))), _LONGEST_ENTRY)
+    where = ", ".join(f"`{glob}`" for glob in entry.items("files")[:3])
+    # An open comment would hide the rest of the file, and `@path` makes some agents read a file.
+    line = f"- {label}{f' ({where})' if where else ''}: {said}".replace("<!--", "&lt;!--")
+    return printable(re.sub(r"(?<= )@(?=\S)", r"\\@", line))
+
+
+def block(store: Store, records: Sequence[Record], rest_of_file: str, budget: int) -> str:
+    """The entries in force that fit the budget, less those that the file already states."""
+    standing, stated = Standing(), {as_line(rule.text) for rule in rules(rest_of_file)}
+    chosen = [
+        record
+        for record in records
+        if record.kind in entries.KINDS and standing.is_in_force(store, record)
+        if as_line(record.text("text")) not in stated
+    ]
+    chosen.sort(
+        key=lambda e: (_ORDER.index(e.kind), entries.zone(e) != "established", -e.clock, e.id)
+    )
+    lines = [
+        "## Project knowledge",
+        "",
+        "From `git kb export agents-md`; edits here are replaced.",
+        "",
+    ]
+
+    def closing(left: int) -> list[str]:
+        return [
+            "",
+            f"{counted(left, 'more entry', 'more entries')}: `git kb search WORDS`.",
+        ] * bool(left)
+
+    room = budget * _CHARACTERS_A_TOKEN - len("\n".join([*lines, *closing(len(chosen))]))
+    shown = 0
+    for entry in chosen:
+        line = _line(store, entry)
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+        shown += 1
+    return "\n".join([*lines, *closing(len(chosen) - shown)])

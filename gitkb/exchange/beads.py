@@ -1,0 +1,129 @@
+"""beads: `.beads/issues.jsonl`, or what `bd export` prints."""
+
+import os
+from typing import Any
+
+from gitkb.errors import BadInput
+from gitkb.exchange import cards, files, items
+from gitkb.exchange.cards import Comment, Draft
+from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Skip, as_line, as_text
+from gitkb.store import Change
+
+_BLOCKING = ("blocks", "conditional-blocks", "waits-for")
+_RELATING = {
+    *("related", "discovered-from", "replies-to", "relates-to", "duplicates", "supersedes"),
+    *("authored-by", "assigned-to", "approved-by", "attests", "tracks", "until", "caused-by"),
+    *("validates", "delegated-from"),
+}
+_DERIVED = ("content_hash", "dependency_count", "dependent_count", "comment_count", "parent")
+_KEPT = {
+    *("owner", "started_at", "closed_at", "due_at", "defer_until", "close_reason", "metadata"),
+    *("estimated_minutes", "external_ref", "source_system", "spec_id", "ephemeral", "pinned"),
+    *("is_template", "deleted_at", "deleted_by", "delete_reason", "original_type", "link_types"),
+}
+
+
+def locate(folder: str) -> str | None:
+    names = [(*parent, name) for parent in ((".beads",), ()) for name in ("issues", "beads")]
+    found = (files.child(folder, *path[:-1], f"{path[-1]}.jsonl") for path in names)
+    return next(filter(None, found), None)
+
+
+def read(request: Request) -> Reading:
+    path = locate(request.path) if os.path.isdir(request.path) else request.path
+    if path is None:
+        raise BadInput(
+            f"'{request.path}' has no issues.jsonl", "run 'bd export | git kb import beads -'"
+        )
+    drafts = []
+    for found in files.objects(path):
+        if isinstance(found, Skip):
+            yield found
+            continue
+        place, row = found[0], {name.strip().lower(): value for name, value in found[1].items()}
+        what = as_line(row.pop("_type", "")).lower() or "issue"
+        if what == "memory":
+            yield _memory(request, place, row)
+        elif what != "issue":
+            yield Skip(place, f"'{what[:80]}' is neither an issue nor a memory")
+        elif not as_line(row.get("id")):
+            yield Skip(place, "it has no id")
+        else:
+            draft = _draft(place, row)
+            yield from _link(draft, row.pop("dependencies", None))
+            draft.extra |= {name: value for name, value in row.items() if name not in _DERIVED}
+            yield from items.unknown_fields(place, [n for n in draft.extra if n not in _KEPT])
+            drafts.append(draft)
+    # Older versions list deletions in a file of their own.
+    if path != files.STDIN and (
+        listed := files.child(os.path.dirname(path) or ".", "deletions.jsonl")
+    ):
+        for found in files.objects(listed):
+            if isinstance(found, Skip):
+                yield found
+            elif key := as_line(found[1].get("id")):
+                when = as_line(found[1].get("ts"))
+                drafts.append(Draft(found[0], key.lower(), key, updated=when, deleted=True))
+    yield from cards.build(request, drafts)
+
+
+def _memory(request: Request, place: Place, row: files.Row) -> Item | Skip:
+    key, text = as_line(row.get("key")), as_text(row.get("value"))
+    if not (key and text):
+        return Skip(place, "a memory needs its key and its value")
+    values = {"text": text, "area": request.area or "general", "source_id": key}
+    origin = request.origin(place.line, None, None, None)
+    change = Change("fact", request.id_for("memory", key), IMPORT, values, origin=origin)
+    return Item(place, change, incidental=() if request.area else ("area",))
+
+
+def _draft(place: Place, row: files.Row) -> Draft:
+    """Takes from the row what it uses. A value of the wrong type stays, and so is kept."""
+
+    def text(name: str) -> str:
+        return "" if isinstance(row.get(name), list | dict) else as_text(row.pop(name, None))
+
+    def line(name: str) -> str:
+        return as_line(text(name))
+
+    source_id = line("id")
+    draft = Draft(place, source_id.lower(), source_id, line("title"), line("status") or "open")
+    draft.priority, draft.type = line("priority"), line("issue_type") or "task"
+    draft.author, draft.created = line("created_by"), line("created_at")
+    draft.updated = line("updated_at")
+    if draft.status.lower() == "tombstone":
+        draft.deleted, draft.status = True, ""
+        draft.updated = as_line(row.get("deleted_at")) or draft.updated
+    sections = {"Design": text("design"), "Notes": text("notes")}
+    draft.values = {
+        "description": cards.with_sections(text("description"), sections),
+        "criteria": cards.criteria(text("acceptance_criteria")),
+        "tags": items.as_words(row.pop("labels", None)),
+        "assignee": line("assignee"),
+    }
+    for comment in items.as_list(row.pop("comments", None)):
+        said = comment if isinstance(comment, dict) else {"text": comment}
+        who, when = as_line(said.get("author")), as_line(said.get("created_at"))
+        draft.comments.append(Comment(as_text(said.get("text")), who, when))
+    return draft
+
+
+def _link(draft: Draft, dependencies: Any) -> Reading:
+    for each in items.as_list(dependencies):
+        link = each if isinstance(each, dict) else {"id": each}
+        other = as_line(link.get("depends_on_id") or link.get("id")).lower()
+        how = as_line(link.get("type") or link.get("dependency_type")).lower() or "blocks"
+        if not other:
+            yield Note(draft.place, "a dependency that names no issue was left out")
+            continue
+        if as_line(link.get("issue_id")).lower() not in ("", draft.key):
+            continue  # the other end of a link, which that issue lists too
+        if how == "parent-child" and not draft.parent:
+            draft.parent = other
+            continue
+        (draft.needs if how in _BLOCKING else draft.links).append(other)
+        if how != "blocks":
+            draft.extra.setdefault("link_types", {})[other] = how
+        if how not in (*_BLOCKING, *_RELATING, "parent-child"):
+            cause = f"unknown dependency type '{how[:80]}' is kept as a link that blocks nothing"
+            yield Note(draft.place, cause, once=True)

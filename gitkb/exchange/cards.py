@@ -1,0 +1,223 @@
+"""Turning another tracker's items into cards and comments, whatever the format."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gitkb.cards import planning
+from gitkb.exchange import items
+from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Skip, filled
+from gitkb.store import Change
+from gitkb.store.events import DELETE
+from gitkb.text import dates, first_line, markdown
+
+
+def _by_word(table: Mapping[str, str]) -> dict[str, str]:
+    return {word: ours for ours, words in table.items() for word in (ours, *words.split())}
+
+
+_STATUSES = _by_word(
+    {
+        "backlog": "deferred draft icebox later someday triage pinned",
+        "planned": "open to-do todo new ready reopened not-started selected-for-development",
+        "in-progress": "inprogress doing started active wip in-development hooked",
+        "blocked": "on-hold waiting",
+        "in-review": "review code-review ready-for-review needs-review",
+        "complete": "done closed completed resolved fixed finished",
+        "dropped": "cancelled canceled won-t-do wont-do wontfix won-t-fix not-planned duplicate"
+        " abandoned declined rejected archived obsolete",
+    }
+)
+_PRIORITIES = _by_word(
+    {
+        "critical": "0 p0 highest blocker urgent",
+        "high": "1 p1 major",
+        "medium": "2 p2 normal med",
+        "low": "3 p3 minor",
+        "lowest": "4 p4 trivial",
+    }
+)
+
+
+class Comment(NamedTuple):
+    text: str
+    author: str = ""
+    created: str = ""
+
+
+@dataclass(slots=True)
+class Draft:
+    """A card in its source's words. Other cards are named by their keys."""
+
+    place: Place
+    key: str
+    source_id: str = ""
+    title: str = ""
+    status: str = ""
+    priority: str = ""
+    type: str = ""
+    author: str = ""
+    created: str = ""
+    updated: str = ""
+    parent: str = ""
+    needs: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)  # fields of ours, ready to store
+    extra: dict[str, Any] = field(default_factory=dict)  # what a card has no field for
+    unsaid: Sequence[str] = ()
+    deleted: bool = False
+
+
+def status_of(word: str) -> str | None:
+    return _STATUSES.get(markdown.slug(word))
+
+
+def criteria(text: str) -> list[str]:
+    """One for each item of a list, with its continuation lines; otherwise one for each line."""
+    found: list[str] = []
+    in_item = False
+    for line in text.split("\n"):
+        item = markdown.ITEM.fullmatch(line)
+        if in_item and not item and line[:1].isspace():
+            found[-1] += line
+        else:
+            found.append(item[3] if item else line)
+            in_item = bool(item)
+    return list(dict.fromkeys(filter(None, map(items.as_line, found))))
+
+
+def with_sections(description: str, sections: Mapping[str, str]) -> str:
+    parts = [description, *(f"## {name}\n\n{text}" for name, text in sections.items() if text)]
+    return "\n\n".join(filter(None, parts))
+
+
+def build(
+    request: Request, drafts: Sequence[Draft], ours: Mapping[str, str] | None = None
+) -> Reading:
+    """`ours` gives the id for each key that names a card which gitkb itself made."""
+    ours = ours or {}
+    keys = {draft.key for draft in drafts}
+    ids = {
+        key: ours.get(key) or request.id_for(key)
+        for key in keys.union(*((d.parent, *d.needs, *d.links) for d in drafts)) - {""}
+    }
+    elsewhere = request.store.many([ids[key] for key in ids.keys() - keys])
+    present = keys | {key for key in ids if ids[key] in elsewhere}
+    spelled = (text for d in drafts for text in (d.created, d.updated, *(c[2] for c in d.comments)))
+    order = request.date_order or dates.order_of(spelled)
+    yield from _without_cycles(drafts)
+    for position, draft in enumerate(drafts, 1):
+        notes = list(_dangling(draft, present)) if draft.key != ids[draft.key] else []
+        if not (draft.title or draft.deleted):
+            yield Skip(draft.place, "it has no title")
+            continue
+        created, updated = (_date(draft, name, order, notes) for name in ("created", "updated"))
+        values = _values(request, draft, ids, notes)
+        origin = request.origin(position, draft.author, created, updated)
+        action = DELETE if draft.deleted else IMPORT
+        card = Change("card", ids[draft.key], action, values, origin=origin)
+        yield Item(draft.place, card, draft.unsaid, only_new=draft.key == card.record)
+        if not draft.deleted:
+            yield from _comments(request, draft, card.record, order, notes)
+            yield from notes
+
+
+def _date(draft: Draft, name: str, order: str | None, notes: list[Note]) -> str | None:
+    text = getattr(draft, name)
+    found = items.read_date(draft.place, text, order, notes)
+    if text and not found:
+        draft.extra[name] = text
+    return found
+
+
+def _values(
+    request: Request, draft: Draft, ids: Mapping[str, str], notes: list[Note]
+) -> dict[str, Any]:
+    status = draft.values.get("status") or status_of(draft.status)
+    if draft.status and not status:
+        status, shown = "backlog", first_line(draft.status, 60)
+        cause = f"unknown status '{shown}' is kept in source_status; the card is in the backlog"
+        notes.append(Note(draft.place, cause))
+    priority = _PRIORITIES.get(markdown.slug(draft.priority.removesuffix(".0")))
+    if draft.priority and not priority:
+        draft.extra["priority"], shown = draft.priority, first_line(draft.priority, 60)
+        notes.append(Note(draft.place, f"unknown priority '{shown}' is kept in source_fields"))
+    assert status in (None, *planning.STATUSES, "proposed", "rejected")
+    return filled(
+        {
+            "title": draft.title,
+            **draft.values,
+            "status": status,
+            "priority": priority,
+            "type": markdown.slug(draft.type),
+            "workspace": request.workspace or draft.values.get("workspace"),
+            "parent": ids.get(draft.parent),
+            "needs": [ids[key] for key in dict.fromkeys(draft.needs) if key],
+            "links": [ids[key] for key in dict.fromkeys(draft.links) if key],
+            "source_id": draft.source_id,
+            "source_status": draft.status.lower() if draft.status.lower() != status else None,
+            "source_fields": filled(dict(sorted(draft.extra.items()))),
+        }
+    )
+
+
+def _comments(
+    request: Request, draft: Draft, card: str, order: str | None, notes: list[Note]
+) -> Iterator[Item]:
+    alike: Counter[tuple[str, str]] = Counter()
+    for position, (text, author, spelled) in enumerate(c for c in draft.comments if c.text):
+        created = items.read_date(draft.place, spelled, order, notes)
+        # Some trackers number comments afresh in each copy, so their ids cannot be the key.
+        key = (author, created or text)
+        alike[key] += 1
+        record = request.store.id_for("comment", card, *key, str(alike[key]))
+        unread = {"source_fields": {"created": spelled}} if spelled and not created else {}
+        origin = request.origin(position, author, created, None)
+        values = {"text": text, "card": card, **unread}
+        yield Item(
+            draft.place, Change("comment", record, IMPORT, values, origin=origin), part_of=card
+        )
+
+
+def _dangling(draft: Draft, present: Collection[str]) -> Iterator[Note]:
+    for key in dict.fromkeys((draft.parent, *draft.needs)):
+        if key and key not in present:
+            cause = f"it refers to '{key[:80]}', which is not here; the link works once that is"
+            yield Note(draft.place, cause)
+
+
+def _without_cycles(drafts: Sequence[Draft]) -> Iterator[Note]:
+    """Cards that wait for each other would never be ready, so the closing link is set aside."""
+    by_key = {draft.key: draft for draft in drafts}
+    needs = {key: draft.needs for key, draft in by_key.items() if draft.needs}
+    parents = {key: [draft.parent] for key, draft in by_key.items() if draft.parent}
+    for name, graph in (("needs", needs), ("parent", parents)):
+        for key, other in list(_closing_links(graph)):
+            draft = by_key[key]
+            if name == "parent":
+                draft.parent = ""
+            else:
+                draft.needs = [each for each in draft.needs if each != other]
+            draft.extra[f"circular_{name}"] = [
+                *items.as_list(draft.extra.get(f"circular_{name}")),
+                other,
+            ]
+            cause = f"'{name}' makes a cycle through '{other[:80]}', kept only in source_fields"
+            yield Note(draft.place, cause)
+
+
+def _closing_links(graph: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
+    done: set[str] = set()
+    for start in sorted(graph):
+        path = {} if start in done else {start: iter(graph[start])}
+        while path:
+            key = next(reversed(path))
+            other = next(path[key], None)
+            if other is None:
+                done.add(path.popitem()[0])
+            elif other in path:
+                yield key, other
+            elif other in graph and other not in done:
+                path[other] = iter(graph[other])

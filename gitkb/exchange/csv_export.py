@@ -1,0 +1,50 @@
+"""Cards and entries as a spreadsheet whose cells never become formulas."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from gitkb.context.standing import Standing
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store, terms
+
+COLUMNS = (
+    *("id", "kind", "title", "description", "status", "priority", "risk", "type", "tags"),
+    *("assignee", "workspace", "area", "parent", "needs", "criteria", "files", "exclude"),
+    *("source", "source_id", "author", "created", "updated"),
+)
+# Quotes that were there already count too, so that taking ours off again is exact.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
+
+
+def guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def _cells(store: Store, standing: Standing, record: Record) -> list[str]:
+    cells = {name: record.text(name) or "\n".join(record.items(name)) for name in COLUMNS}
+    cells |= {name: getattr(record, name) or "" for name in ("id", "kind", *COLUMNS[-3:])}
+    cells |= {name: ", ".join(record.items(name)) for name in ("tags", "needs")}
+    cells["criteria"] = "\n".join(f"* {criterion}" for criterion in record.items("criteria"))
+    if record.kind == "card":
+        cells["status"] = record.text("status") or "planned"
+    else:
+        cells |= {"title": record.title, "description": terms.body(record, "\n\n")}
+        cells["status"] = standing.status(store, record)
+    return [guarded(cells[name]) for name in COLUMNS]
+
+
+def lines(store: Store, records: Sequence[Record]) -> Iterator[str]:
+    standing = Standing()
+    listed = (r for r in records if not r.deleted and r.kind in ("card", *entries.KINDS))
+    yield "\ufeff" + ",".join(COLUMNS) + "\r\n"  # without the mark, Excel misreads UTF-8
+    for record in listed:
+        row = io.StringIO()
+        # With every cell quoted, a reader that splits at semicolons finds no formula in one either.
+        csv.writer(row, quoting=csv.QUOTE_ALL).writerow(_cells(store, standing, record))
+        yield row.getvalue()

@@ -1,0 +1,198 @@
+"""Reading other people's files, within limits that are far above real use."""
+
+import json
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gitkb import text
+from gitkb.errors import BadInput
+from gitkb.exchange.items import Place, Skip
+from gitkb.git import Repo
+from gitkb.store.events import compact_json, decode_json, nests_deeper
+
+MAX_FILE = 1 << 30
+MAX_DOCUMENT = 4 << 20  # a file that is one record
+MAX_LINE = 128 << 20
+MAX_FILES = 200_000
+MAX_NESTING = 64
+MAX_RECORDS = 2_000_000
+STDIN = "-"
+_NEVER_ENTERED = ("node_modules", "__pycache__")
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+Row = dict[str, Any]
+
+
+def read_bytes(path: str, limit: int = MAX_FILE) -> bytes:
+    too_large = BadInput(f"'{path}' is larger than {limit >> 20:,} MB", "split it into parts")
+    try:
+        if path == STDIN:
+            data = sys.stdin.buffer.read(limit + 1)
+        elif (status := os.stat(path)).st_size > limit:
+            raise too_large
+        else:
+            with open(path, "rb") as file:
+                data = file.read(-1 if stat.S_ISREG(status.st_mode) else limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read '{path}': {error.strerror}", "check the path") from None
+    if len(data) > limit:
+        raise too_large
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise BadInput(f"'{path}' is a workbook or an archive", "save it as CSV, or unpack it")
+    if text.is_binary(data):
+        raise BadInput(f"'{path}' is not a text file", "save it as plain text")
+    return data
+
+
+def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
+    return text.decode_document(read_bytes(path, limit))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return os.path.join(os.path.realpath(path), "").startswith(
+        os.path.join(os.path.realpath(folder), "")
+    )
+
+
+def child(folder: str, *names: str) -> str | None:
+    """What is at a path beneath a folder, in any letter case, unless a link leads it outside."""
+    path = folder
+    for name in names:
+        present = sorted(os.listdir(path)) if os.path.isdir(path) else []
+        alike = [name] if name in present else [n for n in present if n.lower() == name.lower()]
+        if not alike:
+            return None
+        path = os.path.normpath(os.path.join(path, alike[0]))
+    return path if is_within(path, folder) else None
+
+
+def walk(folder: str, suffixes: Sequence[str]) -> Iterator[str | Skip]:
+    """Files in the order of their names. Hidden ones are left out, and no link leads outside."""
+    seen = 0
+    failures: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=failures.append):
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NEVER_ENTERED)
+        if (seen := seen + len(names)) > MAX_FILES:
+            raise BadInput(
+                f"'{folder}' holds more than {MAX_FILES:,} files", "name a folder within it"
+            )
+        for name in sorted(names):
+            path = os.path.normpath(os.path.join(parent, name))
+            if name[0] == "." or not name.lower().endswith(tuple(suffixes)):
+                continue
+            if os.path.isfile(path) and (not os.path.islink(path) or is_within(path, folder)):
+                yield path
+            else:
+                yield Skip(Place(path), "it is no plain file, or links outside the folder")
+    yield from (Skip(Place(e.filename), f"cannot read it: {e.strerror}") for e in failures)
+
+
+def portable(path: str) -> str:
+    """A relative path as every system spells it."""
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text.decode(os.fsencode(path))).replace(os.sep, "/")
+
+
+def in_repository(code: Repo | None, path: str) -> str | None:
+    """The path from the repository's root, if it is inside."""
+    parent, name = os.path.split(os.path.abspath(path))
+    if code and code.worktree and is_within(parent, code.worktree):
+        root = os.path.realpath(code.worktree)
+        return portable(os.path.relpath(os.path.join(os.path.realpath(parent), name), root))
+    return None
+
+
+def _storable(value: Any, source: str) -> Row:
+    if not isinstance(value, dict):
+        raise BadInput("expected a JSON object")
+    if source.count("[") + source.count("{") > MAX_NESTING and nests_deeper(value, MAX_NESTING):
+        raise BadInput(f"its JSON nests more than {MAX_NESTING} deep")
+    try:
+        if "\\u" in source:
+            compact_json(value).encode()
+    except ValueError:
+        raise BadInput("it holds half of a surrogate pair, which is not text") from None
+    return value
+
+
+def _decoded(source: str, start: int) -> tuple[Any, int]:
+    try:
+        return decode_json(source, start)
+    except json.JSONDecodeError:
+        raise
+    except RecursionError:
+        raise json.JSONDecodeError(
+            f"it nests more than {MAX_NESTING} deep", source, start
+        ) from None
+    except ValueError:
+        raise json.JSONDecodeError("a number is out of range", source, start) from None
+
+
+def _past_space(source: str, position: int) -> int:
+    found = _SPACE.match(source, position)
+    return found.end() if found else position
+
+
+def objects(path: str) -> Iterator[tuple[Place, Row] | Skip]:
+    """The objects of JSON Lines, of a JSON list, or of several lists one after another."""
+    data = read_bytes(path)
+    mark, encoding = text.encoding_of(data[:8000])
+    data = text.decode(data).encode() if encoding[:5] in ("utf-1", "utf-3") else data[len(mark) :]
+    opening = data[:8000].lstrip()
+    if opening[:1] == b"[" or opening.splitlines()[:1] in ([b"{"], [b"{ "]):
+        yield from _document(path, text.decode_document(data))
+        return
+    lines = data.splitlines()
+    del data
+    lines.reverse()  # taken from the end, so that memory is freed as we go
+    for number in range(1, len(lines) + 1):
+        raw, place = lines.pop(), Place(path, number)
+        if len(raw) > MAX_LINE:
+            yield Skip(place, f"the line is longer than {MAX_LINE >> 20} MB")
+            continue
+        line = (raw.decode() if raw.isascii() else text.decode(raw)).strip()
+        if not line:
+            continue
+        try:
+            yield place, one_object(line)
+        except BadInput as error:
+            yield Skip(place, error.message)
+
+
+def one_object(line: str) -> Row:
+    try:
+        value, end = _decoded(line, 0)
+        if line[end:] not in ("", ","):
+            raise json.JSONDecodeError("more follows the object", line, end)
+    except json.JSONDecodeError as error:
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+            raise BadInput("it is the marker of a merge conflict") from None
+        raise BadInput(f"not valid JSON: {error.msg} at column {error.colno}") from None
+    return _storable(value, line)
+
+
+def _document(path: str, source: str) -> Iterator[tuple[Place, Row] | Skip]:
+    position, counted, line, in_list = 0, 0, 1, False
+    while (position := _past_space(source, position)) < len(source):
+        if source[position] in (",]" if in_list else "["):
+            in_list = source[position] != "]"
+            position += 1
+            continue
+        line, counted = line + source.count("\n", counted, position), position
+        try:
+            value, position = _decoded(source, position)
+            yield Place(path, line), _storable(value, source[counted:position])
+        except json.JSONDecodeError as error:
+            raise BadInput(
+                f"{path}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}",
+                "correct the file, or export it again",
+            ) from None
+        except BadInput as error:
+            yield Skip(Place(path, line), error.message)
+    if in_list:
+        raise BadInput(f"{path}:{line}: the JSON list is cut short", "export it again")

@@ -1,0 +1,129 @@
+"""GitHub issues: the JSON of `gh issue list`, or of the REST API."""
+
+import re
+from typing import Any
+
+from gitkb.exchange import cards, files, items
+from gitkb.exchange.cards import Comment, Draft
+from gitkb.exchange.items import Note, Place, Reading, Request, Skip, as_line, as_text
+from gitkb.text import markdown
+
+COMMAND = (
+    "gh issue list --state all --limit 100000 --json"
+    " number,title,body,state,stateReason,labels,assignees,author,comments,createdAt,updatedAt,url"
+)
+_URL = re.compile(r"https?://([^/\s]+/[^/\s]+/[^/\s]+)/(issues|pull)/(\d+)/?", re.IGNORECASE)
+_WAITS = re.compile(r"\W{0,8}(?:blocked by|depends on)[:* ]{1,5}((?:#\d+(?:,| |and)*)+)", re.I)
+# Names are compared without case or underscores, so that both spellings of the API match.
+_IGNORED = {
+    *("id", "nodeid", "closed", "reactions", "reactiongroups", "subissuessummary", "assignee"),
+    *("authorassociation", "issuedependenciessummary", "performedviagithubapp"),
+}
+_KEPT = {
+    *("milestone", "closedat", "closedby", "ispinned", "locked", "activelockreason"),
+    *("projectcards", "projectitems", "closedbypullrequestsreferences", "statereason"),
+    *("subissues", "blocking"),
+}
+# A list may be asked for with few fields, which says nothing about the others.
+_FILLS = {
+    "body": ("description", "needs"),
+    "state": ("status", "source_status"),
+    "labels": ("tags",),
+    "assignees": ("assignee",),
+    "parent": ("parent",),
+    "blockedby": ("needs",),
+    "issuetype": ("type",),
+    "milestone": ("source_fields",),
+}
+
+
+def read(request: Request) -> Reading:
+    drafts = []
+    for found in files.objects(request.path):
+        if isinstance(found, Skip):
+            yield found
+            continue
+        place, given = found
+        names = {name.strip().lower().replace("_", ""): name for name in given}
+        row = {name: given[spelled] for name, spelled in names.items()}
+        addresses = [as_line(row.pop(name, None)) for name in ("htmlurl", "url")]
+        url = next(filter(None, map(_URL.fullmatch, addresses)), None)
+        number = as_line(row.pop("number", None)).lstrip("#") or (url[3] if url else "")
+        if row.pop("pullrequest", None) or (url and url[2].lower() == "pull"):
+            yield Skip(place, "it is a pull request", expected=True)
+            continue
+        if not number:
+            yield Skip(place, "it has neither a number nor a url; ask gh for both with --json")
+            continue
+        for name in ("url" * (not url), "state" * ("state" not in row)):
+            if name:
+                yield Note(place, f"the issues have no '{name}'; use: {COMMAND}", once=True)
+        draft = _draft(place, row, url[1].lower() if url else "", number)
+        draft.values["source"] = url and url[0]
+        left = [name for name in row if name not in _IGNORED and not name.endswith("url")]
+        draft.extra |= items.filled({names[name]: row[name] for name in left})
+        unknown = [names[name] for name in left if name not in _KEPT and names[name] in draft.extra]
+        yield from items.unknown_fields(place, unknown)
+        drafts.append(draft)
+    yield from cards.build(request, drafts, _tracked(request, drafts))
+
+
+def _tracked(request: Request, drafts: list[Draft]) -> dict[str, str]:
+    """The cards that `tracker sync` made for these issues. It brings their comments too."""
+    by_url = {card.text("source"): card.id for card in request.store.select("card", deleted=None)}
+    found = {}
+    for draft in drafts:
+        card = draft.values["source"] and by_url.get(draft.values["source"])
+        if card and card != request.id_for(draft.key):
+            found[draft.key], draft.comments = card, []
+    return found
+
+
+def _name(value: Any) -> str:
+    return as_line(value.get("login") or value.get("name") if isinstance(value, dict) else value)
+
+
+def _nodes(value: Any) -> list[Any]:
+    return items.as_list(value.get("nodes", value) if isinstance(value, dict) else value)
+
+
+def _draft(place: Place, row: files.Row, repository: str, number: str) -> Draft:
+    """Takes from the row what it uses."""
+
+    def keys(value: Any) -> list[str]:
+        found = []
+        for other in (each for each in _nodes(value) if isinstance(each, dict)):
+            if url := _URL.fullmatch(as_line(other.get("url"))):
+                found.append(f"{url[1].lower() if repository else ''}#{url[3]}")
+            elif as_line(other.get("number")):
+                found.append(f"{repository}#{as_line(other['number'])}")
+        return found
+
+    said = {field for name in row.keys() & _FILLS.keys() for field in _FILLS[name]}
+    draft = Draft(place, f"{repository}#{number}", number, as_line(row.pop("title", None)))
+    draft.unsaid = [field for fields in _FILLS.values() for field in fields if field not in said]
+    draft.status = as_line(row.pop("state", None))
+    draft.type = _name(row.pop("issuetype", None) or row.pop("type", None))
+    draft.author = _name(row.pop("author", None) or row.pop("user", None))
+    draft.created, draft.updated = (as_line(row.pop(n, None)) for n in ("createdat", "updatedat"))
+    body = as_text(row.pop("body", None))
+    people = items.as_words([_name(each) for each in _nodes(row.pop("assignees", None))])
+    tags = items.as_words([_name(each) for each in _nodes(row.pop("labels", None))])
+    draft.values = {"description": body, "tags": tags, "assignee": people[0] if people else None}
+    if len(people) > 1:
+        draft.extra["assignees"] = people
+    reason = cards.status_of(as_line(row.get("statereason")))
+    if draft.status.lower() == "closed" and reason == "dropped":
+        draft.values["status"] = reason
+    if isinstance(row.get("milestone"), dict):
+        row["milestone"] = row["milestone"].get("title")
+    draft.parent = next(iter(keys(row.pop("parent", None))), "")
+    stated = (found[1] for line in markdown.visible(body) if (found := _WAITS.match(line)))
+    draft.needs = keys(row.pop("blockedby", None))
+    draft.needs += [repository + other for each in stated for other in re.findall(r"#\d+", each)]
+    for comment in _nodes(row.pop("comments", None)):
+        if isinstance(comment, dict):  # the REST API gives only their number
+            when = as_line(comment.get("createdAt") or comment.get("created_at"))
+            who = _name(comment.get("author") or comment.get("user"))
+            draft.comments.append(Comment(as_text(comment.get("body")), who, when))
+    return draft

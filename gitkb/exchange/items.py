@@ -1,0 +1,117 @@
+"""What an importer is asked, and what it finds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.errors import BadInput
+from gitkb.git import Repo
+from gitkb.store import Change, Store
+from gitkb.store.events import NOTHING, Event, Origin
+from gitkb.text import dates, times
+
+DEFAULT_SOURCE = "default"
+IMPORT = "import"
+
+
+class Request(NamedTuple):
+    store: Store
+    format: str
+    path: str
+    code: Repo | None = None
+    source: str | None = None  # tells apart files whose ids overlap
+    workspace: str | None = None
+    area: str | None = None
+    date_order: str | None = None
+    columns: Mapping[str, str] = NOTHING
+    anchors: bool = True
+    restore: bool = False
+    dry_run: bool = False
+
+    def id_for(self, *key: str) -> str:
+        return self.store.id_for(self.format, self.source or DEFAULT_SOURCE, *key)
+
+    def origin(
+        self, position: int, author: str | None, created: str | None, updated: str | None
+    ) -> Origin:
+        revision = max(int(times.seconds(updated)), 0) if updated else 0
+        return Origin(self.format, revision, position, author or None, created or updated)
+
+
+class Place(NamedTuple):
+    file: str
+    line: int = 1
+
+
+class Item(NamedTuple):
+    """A record as a file has it. Its origin's revision is the file's time for it, or 0."""
+
+    place: Place
+    change: Change
+    unsaid: Sequence[str] = ()  # fields that this file has no room for, so an update keeps them
+    incidental: Sequence[str] = ()  # fields whose change alone is no new version
+    part_of: str | None = None  # the record that it is counted with
+    only_new: bool = False  # a lossy copy of a record of ours, which must not replace it
+
+
+class History(NamedTuple):
+    """A record as its events, each with the bytes of its file."""
+
+    place: Place
+    events: Sequence[tuple[Event, bytes]]
+
+
+class Skip(NamedTuple):
+    place: Place
+    cause: str
+    expected: bool = False  # a template, say: leaving it out is no failure
+
+
+class Note(NamedTuple):
+    place: Place
+    cause: str
+    once: bool = False  # said only where it first applies
+
+
+Found = Item | History | Skip | Note
+Reading = Iterator[Found]
+
+
+def filled(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "", [], {})}
+
+
+def as_text(value: Any) -> str:
+    """A scalar as text with LF line ends, and anything else as nothing."""
+    text = str(value) if type(value) in (str, int, float) else ""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+
+
+def as_line(value: Any) -> str:
+    return " ".join(as_text(value).split())
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+
+def as_words(value: Any) -> list[str]:
+    """A list of short texts, from a list or from one text with commas."""
+    parts = value.split(",") if isinstance(value, str) else as_list(value)
+    return list(dict.fromkeys(filter(None, map(as_line, parts))))
+
+
+def unknown_fields(place: Place, names: Sequence[str]) -> Iterator[Note]:
+    for name in names:
+        yield Note(place, f"unknown field '{name[:80]}' is kept in source_fields", once=True)
+
+
+def read_date(place: Place, text: str, order: str | None, notes: list[Note]) -> str | None:
+    """None if there is none, or if it cannot be read, which adds a note."""
+    try:
+        return dates.parse(text, order) if text else None
+    except dates.Ambiguous as error:
+        advice = "import again with --date-order dmy or mdy"
+        notes.append(Note(place, f"{error.message}, and is kept as text; {advice}"))
+    except BadInput as error:
+        notes.append(Note(place, f"{error.message}, and is kept as text"))
+    return None

@@ -1,0 +1,99 @@
+"""What one item does to the record that is here: nothing rolls back, and no guard is passed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb.exchange.items import Item, Request, filled
+from gitkb.store import Change, Record
+from gitkb.store.events import DELETE, Event
+
+# A revision is the source's time in seconds times this, plus a count for versions within one.
+_PER_SECOND = 1000
+# Of one time's versions, a deletion outranks the rest, and a person's outranks an agent's.
+_PROPOSED, _AS_GIVEN, _DELETED = range(3)
+# From where a record was imported, and not from the file.
+_PLACEMENT = ("project", "lease", "card", "workspace", "area")
+
+
+class Outcome(NamedTuple):
+    changes: Sequence[Change] = ()
+    remark: str = ""
+
+
+def outcome(request: Request, item: Item, before: Record | None, past: Sequence[Event]) -> Outcome:
+    change = item.change
+    if change.origin is None:  # the importer made an ordinary edit of it
+        return Outcome([] if change.is_empty else [change])
+    if before is None:
+        return Outcome([_ranked(request, change, -1)])
+    imports = [event for event in past if event.revision is not None and not item.only_new]
+    edits = [event for event in past if event.revision is None and event.action != "number"]
+    if before.deleted and edits and change.action != DELETE:
+        if not request.restore:
+            return Outcome(remark="was deleted here, and stays deleted; --restore brings it back")
+        newer = _newer(request, item, imports) if imports else None
+        return Outcome([before.change("restore"), *([newer] if newer else [])])
+    if imports and (newer := _newer(request, item, imports)):
+        if change.action != DELETE:
+            lost = _differing(request.store.preview(before, newer), newer.set)
+            return Outcome([newer], f"keeps the {', '.join(lost)} edited here" if lost else "")
+        if edits and not before.deleted:
+            return Outcome([newer], "is deleted in the source, but was edited here and is kept")
+        # Being numbered is no edit, but it does lie over every import.
+        return Outcome([newer, *([before.change(DELETE)] if before.heads and not edits else [])])
+    said = {k: v for k, v in change.set.items() if k not in item.incidental}
+    is_alike = before.deleted == (change.action == DELETE) and not _differing(before, said)
+    is_proposal = before.text("status") == "proposed" and _differing(before, said) == ["status"]
+    if is_alike or is_proposal:
+        return Outcome()
+    return Outcome(remark="has changed since, and was kept as it is")
+
+
+def _differing(record: Record, values: Mapping[str, Any]) -> list[str]:
+    shown = {"status": "planned" if record.kind == "card" else "accepted", **record.fields}
+    return [name for name, value in values.items() if shown.get(name) != value]
+
+
+def _proposed(request: Request, change: Change) -> Change:
+    """An agent brings a decision as a proposal; accepting that gives it the file's status."""
+    status = change.set.get("status")
+    if change.kind != "decision" or status == "proposed" or not request.store.actor.is_agent:
+        return change
+    wanted = filled({"proposed_status": (status != "accepted" and status) or None})
+    return change._replace(set={**change.set, "status": "proposed", **wanted})
+
+
+def _ranked(request: Request, change: Change, latest: int) -> Change:
+    assert change.origin
+    allowed = _proposed(request, change)
+    rank = _DELETED if change.action == DELETE else _AS_GIVEN if allowed is change else _PROPOSED
+    revision = max(change.origin.revision * _PER_SECOND + rank, latest + 1)
+    return allowed._replace(origin=change.origin._replace(revision=revision))
+
+
+def _newer(request: Request, item: Item, imports: Sequence[Event]) -> Change | None:
+    """The item as a change that outranks earlier imports; None if it is one of them, or older."""
+    change, latest = item.change, imports[-1]
+    assert change.origin and latest.revision is not None
+    seconds, latest_seconds = change.origin.revision, latest.revision // _PER_SECOND
+    if 0 < seconds < latest_seconds:
+        return None
+    if change.action == DELETE:
+        emptied = change._replace(set=latest.set)  # `restore` then gives back what it was
+        return None if latest.action == DELETE else _ranked(request, emptied, latest.revision)
+    is_later = seconds > latest_seconds
+    if latest.action == DELETE and not is_later:
+        return None
+    kept = {k: v for k, v in latest.set.items() if k in _PLACEMENT or k in item.unsaid}
+    change = change._replace(set={**kept, **change.set})
+
+    def essence(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in values.items() if k not in item.incidental}
+
+    # A later time is recorded even with the same content, or a version between the two would win.
+    # A decision's time is that of a commit, which a rebase changes for nothing.
+    rivals = imports if not is_later else [latest] if change.kind == "decision" else []
+    forms = [essence(change.set), essence(_proposed(request, change).set)]
+    if any(essence(event.set) in forms for event in rivals):
+        return None
+    return _ranked(request, change, latest.revision)

@@ -1,0 +1,277 @@
+"""Cards from CSV: Jira's export, an ordinary spreadsheet, or gitkb's own."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gitkb.cards import planning
+from gitkb.errors import BadInput
+from gitkb.exchange import cards, csv_export, files, items
+from gitkb.exchange.cards import Comment, Draft
+from gitkb.exchange.items import Note, Place, Reading, Request, Skip, as_line, as_text
+from gitkb.store.events import is_record_id
+from gitkb.store.kinds import as_glob, as_slug
+from gitkb.text import dates, did_you_mean, markdown
+
+# role -> the headers that mean it, best first
+_ROLES = {
+    "id": "issue-key key id task-id ticket-id card-id work-item-key ticket number no nr ref",
+    "other-id": "issue-id work-item-id",
+    "title": "title summary subject task-name card-name task name issue item story titel aufgabe",
+    "description": "description details body card-description notes beschreibung",
+    "criteria": "criteria acceptance-criteria",
+    "status": "status state stage",
+    "category": "status-category",
+    "resolution": "resolution",
+    "priority": "priority prio priorität",
+    "risk": "risk",
+    "type": "type issue-type work-type work-item-type tracker kind",
+    "tags": "labels tags label tag",
+    "assignee": "assignee assignees assigned-to assigned owner responsible",
+    "author": "reporter author created-by creator",
+    "created": "created created-at created-date created-on date-created date",
+    "updated": "updated updated-at updated-date last-updated modified last-modified",
+    "due": "due-date due deadline",
+    "parent": "parent-key parent parent-id parent-task epic-link",
+    "needs": "needs depends-on dependencies blocked-by inward-issue-link-blocks predecessors",
+    "blocks": "blocks blocking outward-issue-link-blocks",
+    "comments": "comment comments",
+    "source": "source url link",
+}
+# Jira repeats a column for each value.
+_MANY = ("tags", "needs", "blocks", "comments", "parent")
+_FILLS = {"status": ("status", "source_status"), "id": ("source_id",), "due": (), "blocks": ()}
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 30
+
+
+class _Header(NamedTuple):
+    end: int  # the number of lines up to and including it
+    delimiter: str
+    names: Sequence[str]
+    roles: Sequence[str | None]
+
+
+def _rows(
+    lines: Sequence[str], start: int, delimiter: str
+) -> Iterator[tuple[int, int, list[str] | None]]:
+    """Each row's first line, last line and cells, which are None if its quotes do not pair up."""
+    while start < len(lines):
+        rest = (lines[at] + "\n" for at in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+        first = start + 1
+        try:
+            for cells in reader:
+                yield first, start + reader.line_num, cells
+                first = start + reader.line_num + 1
+            return
+        except csv.Error:
+            yield first, first, None
+            start = first
+
+
+def _word(header: str) -> str:
+    return "id" if header.strip() == "#" else markdown.slug(header).removeprefix("custom-field-")
+
+
+def _roles(names: Sequence[str], chosen: Mapping[str, str]) -> list[str | None]:
+    words = [_word(name) for name in names]
+    roles: list[str | None] = [None] * len(names)
+    wanted = {role: [_word(name)] for role, name in chosen.items()}
+    wanted |= {role: each.split() for role, each in _ROLES.items() if role not in chosen}
+    for role, headers in wanted.items():
+        free = [at for h in headers for at, word in enumerate(words) if word == h and not roles[at]]
+        for at in free if role in _MANY else free[:1]:
+            roles[at] = role
+    return roles
+
+
+def _header(request: Request, lines: Sequence[str]) -> _Header:
+    """The row, under any delimiter, that names the most columns: a title may stand above it."""
+    for role in request.columns:
+        if role not in _ROLES:
+            raise BadInput(
+                f"--column cannot fill '{role}'{did_you_mean(role, _ROLES)}",
+                f"use one of: {', '.join(_ROLES)}",
+            )
+    candidates = [
+        _Header(end, delimiter, names, _roles(names, request.columns))
+        for delimiter in _DELIMITERS
+        for _, end, cells in _rows(lines[: _ROWS_ABOVE_HEADER * 2], 0, delimiter)
+        if (names := [as_line(cell) for cell in cells or ()])
+    ]
+    titled = [each for each in candidates if {"title", *request.columns} <= set(each.roles)]
+    if not titled:
+        widest = max(candidates, key=lambda each: len(each.names), default=None)
+        missing = next(
+            (n for r, n in request.columns.items() if widest and r not in widest.roles), ""
+        )
+        raise BadInput(
+            f"'{request.path}' has no column named '{missing or 'Title'}'",
+            "name the column that holds titles, as in --column title=HEADER",
+            (f"its columns seem to be: {', '.join(widest.names)[:300]}",) if widest else (),
+        )
+    return max(titled, key=lambda h: (len(set(h.roles) - {None}), len(h.names), -h.end))
+
+
+def read(request: Request) -> Reading:
+    lines = files.read_text(request.path, files.MAX_FILE).split("\n")
+    csv.field_size_limit(files.MAX_LINE)
+    header = _header(request, lines)
+    is_ours = list(header.names) == list(csv_export.COLUMNS)
+    unknown = [n for n, role in zip(header.names, header.roles, strict=True) if n and not role]
+    rows: list[tuple[Draft, dict[str, list[str]]]] = []
+    for line, _, cells in _rows(lines, header.end, header.delimiter):
+        place = Place(request.path, line)
+        if cells is None:
+            yield Skip(place, "a quote is not closed, or text follows its closing quote")
+        elif any(cell.strip() for cell in cells[len(header.names) :]):
+            yield Skip(
+                place, f"it has more cells than the header; quote any with '{header.delimiter}'"
+            )
+        elif "".join(cells).strip() and [as_line(cell) for cell in cells] != header.names:
+            row, extra = _by_role(header, cells)
+            if is_ours and (kind := extra.get("kind")) != "card":
+                yield Skip(place, f"it is a {kind}, and only cards come from CSV", expected=True)
+                continue
+            draft = _draft(place, row, header)
+            try:
+                draft.values |= _our_fields(request, extra) if is_ours else {}
+            except BadInput as error:
+                yield Skip(place, error.message)
+                continue
+            draft.extra |= {} if is_ours else extra
+            rows.append((draft, row))
+    if unknown and not is_ours:
+        names = ", ".join(f"'{name[:40]}'" for name in dict.fromkeys(unknown))
+        yield Note(
+            Place(request.path, header.end), f"unknown columns are kept in source_fields: {names}"
+        )
+    yield from _name_and_link(rows)
+    drafts = [draft for draft, _ in rows]
+    spelled = (t for d, row in rows for t in (d.created, d.updated, *row.get("due", ())))
+    order = request.date_order or dates.order_of(spelled)
+    notes: list[Note] = []
+    for draft, row in rows:
+        for due in row.get("due", ()):
+            found = items.read_date(draft.place, due, order, notes)
+            draft.extra["due"] = found[:10] if found else due
+    yield from notes
+    named = (key for d in drafts for key in (d.key, d.parent, *d.needs)) if is_ours else ()
+    ours = {key: key for key in named if is_record_id(key)}
+    for draft in (draft for draft in drafts if draft.key in ours):
+        draft.source_id = draft.values["source_id"]
+    yield from cards.build(request._replace(date_order=order), drafts, ours)
+
+
+def _by_role(header: _Header, cells: Sequence[str]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    row: dict[str, list[str]] = {}
+    extra: dict[str, str] = {}
+    for at, (name, role, cell) in enumerate(zip(header.names, header.roles, cells, strict=False)):
+        if not (text := as_text(csv_export.unguarded(cell))):
+            continue
+        if role:
+            row.setdefault(role, []).append(text)
+        else:
+            name = name.lower() or f"column {at + 1}"
+            extra[name] = f"{extra[name]}\n{text}" if name in extra else text
+    return row, extra
+
+
+def _our_fields(request: Request, extra: Mapping[str, str]) -> dict[str, object]:
+    globs = {
+        name: [as_glob(request.store, glob) for glob in extra.get(name, "").split("\n") if glob]
+        for name in ("files", "exclude")
+    }
+    return {
+        **globs,
+        "source_id": extra.get("source_id", ""),
+        "workspace": ("workspace" in extra and as_slug(None, extra["workspace"])) or None,
+    }
+
+
+def _split(cells: Sequence[str]) -> list[str]:
+    return items.as_words([part for cell in cells for part in re.split(r"[,;\n]", cell)])
+
+
+def _draft(place: Place, row: Mapping[str, list[str]], header: _Header) -> Draft:
+    def text(role: str) -> str:
+        return row.get(role, [""])[0]
+
+    def line(role: str) -> str:
+        return as_line(text(role))
+
+    draft = Draft(place, "", re.sub(r"^(\d+)[.,]0$", r"\1", line("id") or line("other-id")))
+    draft.title, draft.status, draft.priority = line("title"), line("status"), line("priority")
+    draft.type, draft.author = line("type"), line("author")
+    draft.created, draft.updated = line("created"), line("updated")
+    absent = _ROLES.keys() - set(header.roles) - {"workspace"}
+    draft.unsaid = [field for role in sorted(absent) for field in _FILLS.get(role, (role,))]
+    # Jira says which of its three categories a team's own status belongs to.
+    status = cards.status_of(draft.status) or cards.status_of(line("category"))
+    if status == "complete" and cards.status_of(line("resolution")) == "dropped":
+        status = "dropped"
+    risk = line("risk").lower()
+    draft.extra = {
+        "resolution": line("resolution"),
+        "risk": (risk not in planning.RISKS and risk) or "",
+    }
+    draft.values = {
+        "description": text("description"),
+        "criteria": cards.criteria(text("criteria")),
+        "status": "proposed" if draft.status.lower() == "proposed" else status,
+        "risk": risk if risk in planning.RISKS else None,
+        "tags": _split(row.get("tags", ())),
+        "assignee": line("assignee"),
+        "source": line("source"),
+    }
+    draft.comments = [_comment(cell) for cell in row.get("comments", ())]
+    return draft
+
+
+def _comment(cell: str) -> Comment:
+    """Jira writes `date;author;text`."""
+    when, *rest = cell.split(";", 2)
+    try:
+        dates.parse(when, dates.DAY_FIRST)
+    except BadInput:
+        return Comment(cell)
+    return Comment(as_text(rest[1]), as_line(rest[0]), when) if len(rest) == 2 else Comment(cell)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"^0*(\d+?)(?:[.,]0)?$", r"\1", name.lower().lstrip("#"))
+
+
+def _name_and_link(rows: Sequence[tuple[Draft, dict[str, list[str]]]]) -> Iterator[Note]:
+    """A row is known by its id, else by its title. Others may name it by either."""
+    uses: Counter[str] = Counter()
+    by_name: dict[str, Draft] = {}
+    for draft, row in rows:
+        key = _key(draft.source_id) or f"title {draft.title.lower()}"
+        uses[key] += 1
+        draft.key = key if uses[key] == 1 else f"{key} ({uses[key]})"
+        if uses[key] > 1 and draft.source_id:
+            yield Note(draft.place, f"the id {draft.source_id[:80]} is repeated; both are imported")
+        for name in (draft.source_id, *row.get("other-id", ())):
+            by_name.setdefault(_key(name), draft)
+    for draft, _ in rows:
+        by_name.setdefault(_key(draft.title), draft)
+    by_name.pop("", None)
+
+    def keys(cells: Sequence[str]) -> list[str]:
+        names = (n for c in cells for n in ([c] if _key(c) in by_name else _split([c])))
+        found = (by_name[key].key if key in by_name else key for key in map(_key, names))
+        return [key for key in found if key not in ("", "-", "n/a", "none")]
+
+    by_key = {draft.key: draft for draft, _ in rows}
+    for draft, row in rows:
+        draft.parent = next(iter(keys(row.get("parent", ()))), "")
+        draft.needs += keys(row.get("needs", ()))
+        for key in keys(row.get("blocks", ())):
+            if key in by_key:
+                by_key[key].needs.append(draft.key)
+            else:
+                draft.extra["blocks"] = ", ".join(row["blocks"])

@@ -1,0 +1,47 @@
+"""Events as the files that they are: read for a lossless export, and written back unchanged."""
+
+import itertools
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from gitkb.errors import Failed
+from gitkb.git.objects import NewCommit, read_blobs
+from gitkb.store.events import Change, Event, decode
+from gitkb.store.store import Store
+from gitkb.store.writer import Moved
+
+File = tuple[str, bytes]
+_VERIFIED_PATHS = 100
+
+
+def read(store: Store, record_ids: Collection[str]) -> Iterator[tuple[Event, bytes]]:
+    """The sound events of these records, each with its file's content."""
+    query = "SELECT path, oid FROM files WHERE record IN (SELECT value FROM json_each(?))"
+    rows = store.rows(f"{query} AND +problem IS NULL", [json.dumps(list(record_ids))])
+    contents = read_blobs(store.repo, [oid for _, oid in rows])
+    for (path, _), data in zip(rows, contents, strict=True):
+        if data is None:
+            raise Failed("this clone lacks some of the store's objects", "run 'git kb sync'")
+        yield decode(path, data), data
+
+
+def write(store: Store, plan: Callable[[], tuple[Sequence[Change], Sequence[File]]]) -> None:
+    """Commit changes and finished event files together. The files pass no guard here."""
+    with store.writer.locked():
+        parent = store.catch_up()
+        changes, files = plan()
+        if not files:
+            store.write(changes)
+            return
+        subject = f"import {len(files) + len(changes)} events"
+        contents = itertools.chain(files, store._stamped(changes))
+        commit = NewCommit([parent], store.actor.identity, store.now(), subject, contents)
+        tip = store.writer.build(commit, [path for path, _ in files[:_VERIFIED_PATHS]])
+        try:
+            store.writer.move(parent, tip, store.reflog_message("write"))
+        except Moved:
+            raise Failed(
+                "nothing was written: another program moved the store", "run the command again"
+            ) from None
+        finally:
+            store.close()  # its next read catches up
