@@ -1,5 +1,30 @@
-"""The records that learning keeps."""
+"""The records that learning keeps. Score cards are reports, so only improvements are here."""
 
-from gitkb.store.kinds import Kind
+from gitkb.errors import Refused
+from gitkb.store import Change, Record, Store
+from gitkb.store.events import DELETE
+from gitkb.store.kinds import Field, Kind
 
-KINDS: tuple[Kind, ...] = ()
+PROPOSED, APPLIED, REJECTED = "proposed", "applied", "rejected"
+ROLLED_BACK, EXPIRED = "rolled-back", "expired"
+
+
+def _guard(store: Store, before: Record | None, change: Change) -> None:
+    if before is None:
+        if change.set.get("status") != PROPOSED:
+            store.actor.require_person("apply an improvement")
+        return
+    store.actor.require_person("change an improvement")
+    was = before.text("status")
+    # These change only the record, which would then disagree with the file.
+    is_bare = change.action in (DELETE, "edit", "undo")
+    if is_bare and APPLIED in (was, change.set.get("status")):
+        command = "learn rollback" if was == APPLIED else "accept"
+        raise Refused(
+            f"improvement '{before.name}' goes with an edit to {before.text('target')}",
+            f"run 'git kb {command} {before.name}'",
+        )
+
+
+IMPROVEMENT = Kind("improvement", (Field("text", required=True),), guard=_guard)
+KINDS: tuple[Kind, ...] = (IMPROVEMENT,)

@@ -1,0 +1,152 @@
+"""What has been learnt so far, as plain data, and the stores that it is kept in."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from gitkb.app.kb import Kb
+from gitkb.app.views import View
+from gitkb.errors import NotFound
+from gitkb.git import Repo
+from gitkb.learn import scorecards, weaknesses
+from gitkb.learn.kinds import IMPROVEMENT, PROPOSED
+from gitkb.learn.scorecards import ScoreCard
+from gitkb.learn.weaknesses import Weakness
+from gitkb.store import Record, Store
+
+_TOP, _EVIDENCE_SHOWN = 10, 5
+
+
+def own_setting(kb: Kb, name: str) -> str | None:
+    """`kb.learn.NAME`, unless a tracked file that git's config includes is what set it."""
+    code, key = kb.code_if_any, f"kb.learn.{name}".lower()
+    if code is None or code.setting(key) is None:
+        return None
+    from gitkb.models.settings import _is_tracked
+
+    origin = code.run("config", "-z", "--show-origin", "--get", key).text.partition("\0")[0]
+    is_tracked = origin.startswith("file:") and _is_tracked(code, origin.removeprefix("file:"))
+    return None if is_tracked else code.setting(key)
+
+
+class Shelves:
+    """The stores that learning reads and writes in one command."""
+
+    def __init__(self, kb: Kb) -> None:
+        self.kb = kb
+        self._stores = list(kb.stores)
+        self._other = self._open_other()
+
+    def _open_other(self) -> Store | None:
+        if not (named := own_setting(self.kb, "dir")):
+            return None
+        from gitkb.git.worktrees import main_folder
+
+        folder = os.path.join(main_folder(self.kb.code), os.path.expanduser(named))
+        is_repo = any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", "HEAD"))
+        store = self.kb.open(Repo.discover(folder), "external") if is_repo else None
+        if store is None or not store.exists():
+            raise NotFound(
+                f"'{named}', which kb.learn.dir names, has no gitkb store",
+                "run 'git kb init' there, or correct the setting",
+            )
+        return store
+
+    @property
+    def repository(self) -> str | None:
+        """Tells this project's cards from others' in a store that several share."""
+        if self._other is None:
+            return None
+        from gitkb.git.transport import repository_key
+        from gitkb.git.worktrees import main_folder
+
+        url = self.kb.code.setting("remote.origin.url")
+        return repository_key(url) if url else os.path.basename(main_folder(self.kb.code))
+
+    def for_improvements(self) -> Store:
+        is_shared = self.kb.config.learn_store == "project" and not self.kb.wants_personal
+        store = self.kb.team if is_shared else self.kb.personal
+        self._stores += [store] * (store not in self._stores)
+        return store
+
+    def for_cards(self) -> Store:
+        return self._other or self.for_improvements()
+
+    def cards(self) -> dict[str, ScoreCard]:
+        found = [record for store in self._stores for record in scorecards.stored(store)]
+        if self._other:
+            ours = self.repository
+            found += (r for r in scorecards.stored(self._other) if r.text("repository") == ours)
+        return scorecards.latest(found)
+
+    def holder(self, record: Record) -> Store:
+        return next(s for s in (*self._stores, self._other) if s and s.get(record.id))
+
+    def improvements(self) -> list[tuple[Store, Record]]:
+        found = ((s, record) for s in self._stores for record in s.select(IMPROVEMENT.name))
+        return sorted(found, key=lambda pair: (pair[1].created or "", pair[1].clock))
+
+    def weaknesses(self, cards: Sequence[ScoreCard]) -> list[Weakness]:
+        return weaknesses.grouped(cards, time.time(), self.kb.config.learn_half_life_days)
+
+
+def trends(kb: Kb) -> View:
+    """Scores over time.
+
+    `overall` and each of `agents` has `sessions`, `average`, `dimensions` and `weeks`, a list of
+    `{week, sessions, average}`. `scores` has one point for each session, the oldest first.
+    """
+    return scorecards.trends(list(Shelves(kb).cards().values()))
+
+
+def evidence(sightings: Sequence[weaknesses.Sighting]) -> list[View]:
+    return [
+        {
+            "session": card.session,
+            "score_card": card.record.id,
+            "agent": card.agent,
+            "ended": card.ended,
+            "score": card.score,
+            "detail": observation.detail or observation.description,
+        }
+        for card, observation, _ in sightings
+    ]
+
+
+def _weakness(weakness: Weakness) -> View:
+    return {
+        **{name: getattr(weakness.latest, name) for name in ("description", "fix", "source")},
+        "weight": round(weakness.weight, 3),
+        "sessions": len(weakness.sightings),
+        "agents": sorted({each.card.agent for each in weakness.sightings}),
+        "evidence": evidence(weakness.sightings[-_EVIDENCE_SHOWN:]),
+    }
+
+
+def top_weaknesses(shelves: Shelves, cards: Sequence[ScoreCard], most: int = _TOP) -> list[View]:
+    return [_weakness(each) for each in shelves.weaknesses(cards)[:most]]
+
+
+def status(kb: Kb, agent: str | None = None) -> View:
+    """`agent` is a label such as `claude/reviewer`, or either half of one."""
+    shelves = Shelves(kb)
+    cards = list(shelves.cards().values())
+    if agent is not None:
+        known = ", ".join(sorted({card.agent for card in cards}))
+        cards = [
+            card
+            for card in cards
+            if agent in (card.agent, card.record.text("harness"), card.record.text("agent"))
+        ]
+        if not cards:
+            hint = f"use one of: {known}" if known else "run 'git kb learn score'"
+            raise NotFound(f"no session of agent '{agent}' has been scored", hint)
+    view = scorecards.trends(cards)
+    for each in view["agents"]:
+        its = [card for card in cards if card.agent == each["agent"]]
+        each["weaknesses"] = top_weaknesses(shelves, its, 3)
+    waiting = (record for _, record in shelves.improvements() if record.text("status") == PROPOSED)
+    return view | {
+        "weaknesses": top_weaknesses(shelves, cards),
+        "proposals": [{"id": r.id, "title": r.title, "target": r.text("target")} for r in waiting],
+    }
