@@ -93,7 +93,7 @@ def parse(harness: str, payload: bytes) -> Event:
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
     session = _text(data, "parent_conversation_id", "conversation_id", "session_id")
     subagent = _text(data, "agent_id", "subagent_id")
-    folder = _text(data, "cwd") or root or os.getcwd()
+    folder = os.path.abspath(_text(data, "cwd") or root)
     return Event(harness, name, _MOMENTS.get(name), session, subagent, folder, data)
 
 

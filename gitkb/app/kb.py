@@ -8,9 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gitkb import config
 from gitkb.actor import current_actor, current_session, is_unnamed
-from gitkb.app.rules import Rules
 from gitkb.cards import holding
 from gitkb.context.standing import Standing
 from gitkb.errors import BadInput, NotFound
@@ -25,6 +23,8 @@ from gitkb.store.events import PERSONAL
 from gitkb.store.kinds import as_slug, resolve
 
 if TYPE_CHECKING:
+    from gitkb.app.rules import Rules
+    from gitkb.config import Config
     from gitkb.context.drift import Drifts
     from gitkb.context.renames import Renames
     from gitkb.context.staleness import Staleness
@@ -91,7 +91,9 @@ class Kb:
         raise self._surroundings
 
     @functools.cached_property
-    def config(self) -> config.Config:
+    def config(self) -> "Config":
+        from gitkb import config
+
         return config.load(self.code_if_any) if self.code_if_any else config.Config()
 
     @functools.cached_property
@@ -109,9 +111,14 @@ class Kb:
         self.close()
         return Kb(session=key, folder=root if os.path.isdir(root) else self.folder)
 
+    def _rules(self) -> "Rules":
+        from gitkb.app.rules import Rules
+
+        return Rules(self._lease_here, self.require_joinable)
+
     def open(self, repo: Repo, label: str = "project") -> Store:
         actor = current_actor(self.code_if_any or repo)._replace(session=self.session)
-        store = Store(repo, actor, Rules(self._lease_here, self.require_joinable), label=label)
+        store = Store(repo, actor, self._rules, label=label)
         if label == PERSONAL:
             store.projects, store.new_project = self._project_keys(), self._project
         if actor.is_agent:
@@ -402,7 +409,7 @@ class Kb:
             return os.path.join(repo.folder, os.path.expanduser(chosen)), False
         if root := repo.setting("kb.docsdir"):
             return os.path.join(repo.folder, os.path.expanduser(root), slug), False
-        folder = os.path.join(os.path.realpath(repo.folder), config.FOLDER, "docs", slug)
+        folder = os.path.join(os.path.realpath(repo.folder), ".gitkb", "docs", slug)
         if os.path.realpath(folder) != folder:  # a tracked link must not choose where we write
             folder = os.path.join(repo.git_dir, "kb", "docs", slug)
         return folder, True

@@ -28,20 +28,22 @@ def _give_up_in_time(harness: str) -> None:
 
 def _run(harness: str, payload: bytes) -> None:
     from gitkb.agents import protocol
+    from gitkb.git import head_start
+
+    event = protocol.parse(harness, payload)
+    if event.moment is None:
+        return
+    os.chdir(event.folder)
+    head_start.begin()
     from gitkb.app.agent_hooks import Hook, acting_session
     from gitkb.app.kb import Kb
     from gitkb.git.repo import NotARepository
     from gitkb.store.reader import NoStore
 
-    event = protocol.parse(harness, payload)
-    if event.moment is None:
-        return
-
     def deliver(context: str) -> None:
         if answer := protocol.reply(harness, event, context):
             print(answer, flush=True)
 
-    os.chdir(event.folder)
     kb = Kb(session=acting_session(event))
     # Hooks in a user's own settings also run in projects that have no store.
     with contextlib.closing(kb), contextlib.suppress(NoStore, NotARepository):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from gitkb.store import Record, Store
 
 Function = Callable[..., Any]
+_TEXT = "\0"  # marks a word while click parses; no real argument can hold it
 
 
 class Call:
@@ -110,12 +112,26 @@ def common_options(shown: bool) -> list[click.Parameter]:
     ]
 
 
+def _unmarked(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_unmarked, value))
+    return value.removeprefix(_TEXT) if isinstance(value, str) else value
+
+
 class Command(click.Command):
     """A command whose function takes the Call first, and may return an exit code."""
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self.params += common_options(shown=False)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Markdown that starts with a bullet or front matter is text, and no option."""
+        rest = super().parse_args(
+            ctx, [_TEXT + word if re.match(r"-+\s", word) else word for word in args]
+        )
+        ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
+        return rest
 
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback

@@ -1,14 +1,16 @@
 """The one ranking of entries for a moment of work: its files, its tags and its words."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gitkb.context.covering import Cover, covering
-from gitkb.context.renames import Renames
 from gitkb.context.standing import Standing
 from gitkb.knowledge import entries
 from gitkb.store import Record, Store
 from gitkb.text import globs
+
+if TYPE_CHECKING:
+    from gitkb.context.covering import Cover
+    from gitkb.context.renames import Renames
 
 _LINKED_AREA, _ESTABLISHED, _PROPOSED = 1.3, 1.1, 0.8
 _TAG, _TEXT = 1.0, 1.5
@@ -40,7 +42,7 @@ def specificity(pattern: str) -> float:
     return min(2.8, 0.3 + 0.7 * depth + 0.3 * is_narrowed)
 
 
-def _by_files(cover: Cover) -> tuple[float, str]:
+def _by_files(cover: "Cover") -> tuple[float, str]:
     path = max(sorted(cover.globs), key=lambda each: specificity(cover.globs[each]))
     named = f"{cover.former[path]}, now {path}" if path in cover.former else path
     return specificity(cover.globs[path]), f"'{cover.globs[path]}' covers {named}"
@@ -84,12 +86,16 @@ def recall(
     stores: Sequence[Store],
     cue: Cue,
     standing: Standing,
-    renames: Renames | None = None,
+    renames: "Renames | None" = None,
     limit: int | None = 5,
 ) -> list[Recalled]:
     found = []
     for store in stores:
-        covers = {c.entry.id: c for c in covering(store, cue.paths, cue.kinds, renames)}
+        covers = {}
+        if cue.paths:
+            from gitkb.context.covering import covering
+
+            covers = {c.entry.id: c for c in covering(store, cue.paths, cue.kinds, renames)}
         signals = [(cover.entry, *_by_files(cover)) for cover in covers.values()]
         signals += _by_tags(store, cue) if cue.tags else ()
         signals += _by_text(store, cue) if cue.text else ()

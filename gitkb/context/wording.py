@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gitkb.cards import holding, planning
+from gitkb.cards import holding
 from gitkb.context import budget
 from gitkb.context.budget import Item, Section, clipped, version_of
 from gitkb.knowledge import entries
@@ -87,6 +87,8 @@ def document(record: Record, why: str, *, changed: bool) -> Item:
 
 
 def backlog(store: Store, workspace: Record, why: str) -> Iterator[Item]:
+    from gitkb.cards import planning
+
     unfinished = planning.STATUSES[:5]
     cards = store.select(["card"], workspace=workspace.name, status=unfinished, last=_SUMMED_CARDS)
     leases: dict[str, list[Record]] = {}
@@ -105,6 +107,8 @@ def backlog(store: Store, workspace: Record, why: str) -> Iterator[Item]:
 
 
 def card_news(store: Store, card: Record, why: str) -> Item:
+    from gitkb.cards import planning
+
     lease = holding.current(store, card.id)
     status = "deleted" if card.deleted else planning.status(card, lease, store.now())
     text, section = f"card {card.name} [{status}]: {card.title}", home(card.text("workspace"))

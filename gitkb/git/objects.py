@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
@@ -75,6 +74,8 @@ def read_blobs(
     """Stream each object's content, or None where it is absent. `keep` cuts large ones short."""
     if not names:
         return
+    import subprocess
+
     request = _as_lines(names)
     with (
         _readable(request) as stdin,

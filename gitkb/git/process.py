@@ -1,11 +1,14 @@
 """Starting child processes with a clean environment and, where asked, a time limit."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from gitkb.errors import Failed
+from gitkb.git import head_start
+
+if TYPE_CHECKING:
+    import subprocess
 
 # What `git rev-parse --local-env-vars` lists, less the user's own `-c` settings. Hooks export
 # these, and a child that inherits them works on the wrong repository or index.
@@ -68,6 +71,9 @@ def run(
     executable: str | None = None,
 ) -> Result:
     """Run a program to its end. A detached one survives Ctrl-C and a kill of our process group."""
+    import subprocess
+
+    head_start.discard()
     feed = stdin if isinstance(stdin, bytes) and stdin else None
     source = subprocess.DEVNULL if isinstance(stdin, bytes) else stdin
     try:
@@ -103,6 +109,7 @@ def run(
 def _end_group(child: "subprocess.Popen[bytes]") -> None:
     import contextlib
     import signal
+    import subprocess
 
     if os.name != "posix":
         child.kill()

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import IO
 
 from gitkb.errors import BadInput, Failed
+from gitkb.git import head_start
 from gitkb.git.process import GitError, Result, child_environment, run
 from gitkb.text.times import stamp
 
 # Objects and refs reach the disk before git returns, and the user's hooks stay out of our updates.
 DURABLE = {"core.fsync": "committed,reference", "core.fsyncMethod": "fsync"}
 NO_HOOKS = {"core.hooksPath": os.devnull}
-# A partial clone would otherwise fetch each missing object; the second stops older gits doing so.
-OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+OFFLINE = head_start.OFFLINE
 
 
 class NotARepository(Failed):
@@ -25,6 +25,7 @@ class Repo:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.worktree = worktree
+        self._has_head_start = False
         self.env = {**child_environment(), "GIT_DIR": git_dir, "LC_ALL": "C"}
         if worktree:
             self.env["GIT_WORK_TREE"] = worktree
@@ -32,6 +33,13 @@ class Repo:
     @classmethod
     def discover(cls, folder: str | None = None) -> "Repo":
         """The repository at a folder or, by default, the one that git would use from here."""
+        if (
+            not folder
+            and len(places := (head_start.answer(head_start.PLACES) or "").split("\n")) == 3
+        ):
+            found = cls(*places)
+            found._has_head_start = True
+            return found
         if folder and not os.path.isdir(folder):
             raise NotARepository(f"'{folder}' is not a folder", "check the path")
         env = {**(child_environment() if folder else os.environ), "LC_ALL": "C"}
@@ -93,11 +101,15 @@ class Repo:
             raise GitError(args[0], result.stderr)
         return result
 
+    def _answer(self, question: tuple[str, ...]) -> str:
+        early = head_start.answer(question) if self._has_head_start else None
+        return self.run(*question, env=OFFLINE).text if early is None else early
+
     @functools.cached_property
     def config(self) -> dict[str, list[str]]:
         """Every setting, read once. Section and key are in lower case."""
         settings: dict[str, list[str]] = {}
-        for entry in self.run("config", "--list", "-z").text.split("\0"):
+        for entry in self._answer(head_start.SETTINGS).split("\0"):
             key, has_value, value = entry.partition("\n")
             settings.setdefault(key, []).append(value if has_value else "true")
         return settings
@@ -137,10 +149,8 @@ class Repo:
         )
 
     def refs(self, *patterns: str) -> dict[str, str]:
-        listing = self.run(
-            "for-each-ref", "--format=%(refname) %(objectname)", *patterns, env=OFFLINE
-        )
-        return {name: oid for name, _, oid in (r.partition(" ") for r in listing.text.splitlines())}
+        listing = self._answer(("for-each-ref", "--format=%(refname) %(objectname)", *patterns))
+        return {name: oid for name, _, oid in (row.partition(" ") for row in listing.splitlines())}
 
     def commit_of(self, revision: str) -> str | None:
         query = f"{revision}^{{commit}}"

@@ -8,7 +8,7 @@ from .placeholders import is_placeholder
 
 MARKERS = (b"PRIVATE KEY", b"Private-Lines:")
 
-# What separates lines of a key in a file, a JSON string, concatenated literals, a comment or a diff.
+# What separates lines of a key in a file, a JSON string, joined literals, a comment or a diff.
 _BREAK = r"""(?:\\+[nrt]|&#(?:10|13|xA);|<br ?/?>|\n-|\s[br]["']|[\s"'`,.;+#*>|\\]|\s//\s)"""
 _FIELD = rf"(?:Proc-Type|DEK-Info|Version|Comment|Charset): [^\n\\]{{1,100}}{_BREAK}+"
 _LINE = r"(?:[A-Za-z0-9+/]|\\/){40,}=*"

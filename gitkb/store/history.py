@@ -93,7 +93,7 @@ def _undoable(store: Store) -> str:
         raise NotFound("you have no write to undo in this clone", "see 'git kb log'")
     if write.is_claim:
         raise Refused(
-            "your last write was to a lease, which others may have acted on",
+            "your last write was to a lease or by a tracker sync, which others may have acted on",
             "give a lease back with 'git kb lease release CARD'",
         )
     return write.commit

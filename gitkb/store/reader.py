@@ -62,10 +62,10 @@ class Reader:
 
     def _read_tips(self) -> Tips:
         tracking = self.upstream.tracking if self.upstream else ""
-        refs = self.repo.refs(*filter(None, (REF, tracking)))
+        refs = self.repo.refs(REF, upstream.TRACKING_ROOT)
         if self._in_place_of_tracking:
             refs[tracking] = self._in_place_of_tracking
-        if not refs:
+        if REF not in refs and tracking not in refs:
             raise NoStore(
                 "this repository has no gitkb store yet; a plain clone does not bring one",
                 "run 'git kb init' to join the team's store or start one",

@@ -1,5 +1,6 @@
 """A store that can be written to. Each write is one commit."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -42,18 +43,23 @@ class Store(Reader):
         self,
         repo: Repo,
         actor: Actor,
-        rules: Rules,
+        rules: Rules | Callable[[], Rules],
         *,
         label: str = "project",
         now: Callable[[], float] = time.time,
     ) -> None:
         super().__init__(repo)
         self.actor = actor
-        self.rules = rules
+        self._rules = rules
         self.label = label
         self.now = now
         self.new_project: Callable[[], str | None] = lambda: None
         self.writer = Writer(repo)
+
+    @functools.cached_property
+    def rules(self) -> Rules:
+        """They know every kind of record, which a read need not import."""
+        return self._rules() if callable(self._rules) else self._rules
 
     def refresh(self) -> None:
         self.writer.repair()

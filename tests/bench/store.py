@@ -38,7 +38,7 @@ def filled(world, count):
     clone.kb("import", "jsonl", "../rows.jsonl")
     clone.kb("decide", "Keep it small", "--files", "src/module7/**")
     clone.card()
-    clone.kb("work", "create", "app", "App")
+    clone.kb("work", "create", "app", "App", "--areas", "area3,area4")
     clone.kb("work", "start", "app")
     for number in range(10):
         clone.kb("work", "journal", f"Entry {number}")
@@ -79,6 +79,7 @@ def run(world, results):
             f"{WORDS[0]} {WORDS[1]} {WORDS[700]}q",
         ],
         "why": lambda _: ["why", "src/module7/code.py"],
+        "context --prompt": lambda _: ["context", "--prompt", f"fix {WORDS[40]} {WORDS[900]}"],
         "work show": lambda _: ["work", "show"],
         "status": lambda _: ["status"],
     }.items():

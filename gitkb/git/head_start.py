@@ -1,0 +1,60 @@
+"""The three questions that nearly every command asks git, asked while Python still imports.
+
+An answer is used once, only just after the start, and only if no other program has been run since.
+Anything unusual, a failure included, is asked again in the ordinary way.
+"""
+
+import os
+import time
+
+PLACES = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
+SETTINGS = ("config", "--list", "-z")
+STORE_REFS = (
+    "for-each-ref",
+    "--format=%(refname) %(objectname)",
+    "refs/kb/main",
+    "refs/kb-remotes/",
+)
+# A partial clone would otherwise fetch each missing object; the second stops older gits doing so.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_FRESH_SECONDS = 1
+
+# question -> the process, the pipe from it, and when its answer is too old
+_asked: dict[tuple[str, ...], tuple[int, int, float]] = {}
+
+
+def begin() -> None:
+    if not hasattr(os, "posix_spawnp"):
+        return
+    env = {**os.environ, **OFFLINE, "LC_ALL": "C"}
+    for question in (PLACES, SETTINGS, STORE_REFS):
+        reading, writing = os.pipe()
+        streams = [
+            (os.POSIX_SPAWN_DUP2, writing, 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        ]
+        try:
+            pid = os.posix_spawnp("git", ["git", *question], env, file_actions=streams)
+        except OSError:
+            os.close(reading)
+        else:
+            _asked[question] = (pid, reading, time.monotonic() + _FRESH_SECONDS)
+        os.close(writing)
+
+
+def answer(question: tuple[str, ...]) -> str | None:
+    if question not in _asked:
+        return None
+    pid, reading, too_old = _asked.pop(question)
+    with open(reading, "rb") as pipe:
+        said = pipe.read()
+    try:
+        failed = os.waitpid(pid, 0)[1]
+    except ChildProcessError:  # whoever started us ignores SIGCHLD
+        return None
+    return None if failed or time.monotonic() > too_old else os.fsdecode(said).removesuffix("\n")
+
+
+def discard() -> None:
+    for question in list(_asked):
+        answer(question)

@@ -1,0 +1,72 @@
+import json
+import tomllib
+
+import pytest
+
+from gitkb.agents import settings
+from gitkb.agents.protocol import HARNESSES
+
+THEIRS = {
+    "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo é"}]}], "Stop": []},
+    "mcpServers": {"other": {"command": "x"}},
+    "version": 1,
+}
+
+
+def files(root):
+    return {p.relative_to(root).as_posix(): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def results(root, harness, wanted):
+    return {each.result for each in settings.arrange(str(root), harness, wanted=wanted)}
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_installing_twice_and_uninstalling_leave_no_trace(tmp_path, harness):
+    (tmp_path / "keep").touch()
+    assert results(tmp_path, harness, True) == {"created"}
+    assert results(tmp_path, harness, True) == {"unchanged"}
+    assert settings.installed(str(tmp_path)) == [harness]
+    text = b"".join(files(tmp_path).values()).decode()
+    assert "mcp" in text and harness in text and '"/' not in text and str(tmp_path) not in text
+    assert results(tmp_path, harness, False) == {"removed"}
+    assert [p.name for p in tmp_path.iterdir()] == ["keep"]
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_existing_settings_come_back_byte_for_byte(tmp_path, harness):
+    results(tmp_path, harness, True)
+    for name in files(tmp_path):
+        text = "\ufeff" + json.dumps(THEIRS, indent="\t", ensure_ascii=False) + "\n"
+        if name.endswith(".toml"):
+            text = "# mine\n[mcp_servers.other]\ncommand = 'x'"
+        (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode())
+        if name.endswith((".js", ".ts")):
+            (tmp_path / name).unlink()
+    before = files(tmp_path)
+    assert "skipped" not in results(tmp_path, harness, True)
+    for name in before:
+        text = (tmp_path / name).read_text("utf-8-sig")
+        merged = tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
+        assert "gitkb" in str(merged) and "other" in str(merged)
+    results(tmp_path, harness, False)
+    assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"{oops", b"// mine\n{}", b"[]", b'{"hooks": 3}', b'{"a":1,"a":2}', "{}".encode("utf-16")],
+)
+def test_a_file_that_cannot_be_parsed_is_left_alone(tmp_path, content):
+    (tmp_path / ".gemini").mkdir()
+    (tmp_path / ".gemini/settings.json").write_bytes(content)
+    assert results(tmp_path, "gemini", True) == results(tmp_path, "gemini", False) == {"skipped"}
+    assert files(tmp_path) == {".gemini/settings.json": content}
+
+
+def test_the_command_names_what_it_left_alone(repo, tmp_path):
+    repo.write({".mcp.json": '{"mcpServers": {"kb": {"command": "theirs"}}}'})
+    (repo.path / ".claude").symlink_to(tmp_path)
+    said = repo.kb("agent", "install", "claude", code=1).err
+    assert "another MCP server named 'kb'" in said and "outside the project" in said
+    assert not (tmp_path / "settings.json").exists()

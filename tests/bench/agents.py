@@ -1,0 +1,84 @@
+"""What an agent waits for, and how much it is told."""
+
+import json
+import statistics
+import time
+from functools import partial
+
+from tests.agents.talk import Talk
+from tests.bench.measure import PYTHON, medians, once
+from tests.bench.store import LARGE, SMALL, WORDS, filled
+from tests.mcp.client import connect
+
+TURNS = 50
+
+
+def _idle_hooks(stores, results):
+    prompt = f"please look at {WORDS[40]} and {WORDS[900]}"
+    events = {
+        "a prompt": {"hook_event_name": "UserPromptSubmit", "prompt": prompt},
+        "a file read": {"hook_event_name": "PostToolUse", "tool_input": {"path": "README.md"}},
+    }
+    for name, event in events.items():
+        runs = []
+        for clone in stores:
+            talk, given = Talk(clone, name), clone.path / "../event.json"
+            talk.start()
+            talk.prompt(prompt)
+            assert talk.prompt(prompt) == ""
+            given.write_text(json.dumps(event | {"session_id": name}))
+            runs.append(partial(once, clone, ["gitkb", "agent", "hook", "claude"], stdin=given))
+        python, small, large = medians(partial(once, stores[0], PYTHON), *runs, rounds=41)
+        results.ratio(f"{name}, with nothing new to say", small, python, 4, "P")
+        results.ratio(f"  at {LARGE:,} against {SMALL:,}", large, small, 1.5)
+
+
+def _tool_calls(clone, results):
+    calls = (
+        ("kb_search", {"query": f"what about {WORDS[40]} with {WORDS[900]}?"}),
+        ("kb_load", {"area": "area7"}),
+        ("kb_list", {}),
+        ("kb_why", {"path": "src/module7/code.py"}),
+        ("kb_show", {"id": "ADR-1"}),
+        ("kb_status", {}),
+        ("kb_card_list", {"ready": True}),
+        ("kb_work_state", {}),
+        ("kb_work_journal", {"text": "Finished the importer"}),
+        ("kb_add", {"kind": "fact", "area": "net", "text": "DNS uses CoreDNS"}),
+    )
+    with connect(clone, GITKB_SESSION="tools") as kb:
+
+        def timed(tool, arguments):
+            start = time.perf_counter()
+            kb.call(tool, **arguments)
+            return time.perf_counter() - start
+
+        runs = (partial(timed, *call) for call in calls)
+        python, *each = medians(partial(once, clone, PYTHON), *runs, rounds=11)
+    results.ratio("ten MCP calls, their median", statistics.median(each), python, 2, "P")
+    results.ratio("  the slowest, a write", max(each), python, 10, "P")
+
+
+def _bytes(clone, results):
+    """A colleague writes every fifth turn and the agent every third; each topic lasts ten."""
+    talk = Talk(clone, "long run")
+    sent, resent = len(talk.start().encode()), 0
+    for turn in range(TURNS):
+        if turn % 5 == 4:
+            clone.kb("work", "journal", f"Reviewed part {turn}, and left two comments")
+            clone.kb("work", "state", "--next", f"part {turn + 1}")
+        if turn % 3 == 2:
+            talk.kb("work", "journal", f"Finished step {turn}")
+        prompt = f"go on with {WORDS[20 + turn // 10]} and {WORDS[60 + turn // 10]}"
+        resent += clone.json("context", "--prompt", prompt)["bytes"]
+        sent += len(talk.prompt(prompt).encode())
+    detail = f"{sent:,} / {resent:,} bytes"
+    results.add(f"bytes in {TURNS} turns against resending", sent / resent, 0.1, "x", detail)
+
+
+def run(world, results):
+    stores = [filled(world, count) for count in (SMALL, LARGE)]
+    results.heading("Agents")
+    _idle_hooks(stores, results)
+    _tool_calls(stores[0], results)
+    _bytes(stores[0], results)

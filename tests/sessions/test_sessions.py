@@ -1,0 +1,111 @@
+from gitkb.app import sessions
+from tests.agents.talk import Talk
+
+
+def test_statuses_reasons_and_the_order_of_attention(repo):
+    card = repo.card()
+    assert "needs a reason" in repo.as_agent("session", "status", "blocked", code=2).err
+    repo.as_agent("session", "status", "working", "--card", card[:6], session="Busy")
+    repo.as_agent("session", "status", "review", "-m", "look", session="calm")
+    repo.as_agent("session", "status", "blocked", "-m", "now", "--urgency", "high", session="loud")
+    tip = repo.tip()
+    repo.as_agent("session", "status", "working", session="Busy")
+    assert repo.tip() == tip
+    listed = repo.json("session", "list")
+    assert [each["id"] for each in listed] == ["loud", "calm", "Busy"]
+    assert listed[2]["card"] == card and repo.json("lease", "list") == []
+    assert [each["id"] for each in repo.json("status")["sessions"]] == ["loud", "calm"]
+    for words in (("session", "status", "loud", "done"), ("rm", "loud")):
+        assert "only a person" in repo.as_agent(*words, session="calm", code=1).err
+    done = repo.json("session", "status", "lo", "done")
+    assert (done["reason"], done["overridden_by"]) == (None, "Clone SOLO <solo@example.com>")
+    assert "no session" in repo.kb("session", "status", "nobody", "done", code=1).err
+
+
+def test_the_tree_is_bounded_even_round_a_cycle():
+    chain = [{"id": str(n), "parent": str(n - 1)} for n in range(5000)]
+    loop = [{"id": "a", "parent": "b"}, {"id": "b", "parent": "a"}]
+    first, second = sessions.tree([*loop, *chain], 2)
+    assert (first["id"], first["children"][0]["hidden"]) == ("0", 4998)
+    assert (second["id"], second["children"][0]["id"]) == ("a", "b")
+
+
+def test_every_source_of_membership(repo):
+    repo.write({"src/deep/a": "", "docs/deep/a": ""})
+    flags = {"tree": ["--folder", "src"], "flat": ["--flat-folder", "docs"]}
+    for slug in ("tree", "flat", "bound", "launch", "card", "active", "none"):
+        repo.kb("work", "create", slug, slug, *flags.get(slug, ()))
+
+    def belongs(folder=".", **env):
+        listed = repo.at(folder).json("work", "list", env={"GITKB_SESSION": "s1", **env})
+        return {each["id"] for each in listed}
+
+    assert belongs() == belongs("docs/deep") == set()
+    assert (belongs("src/deep"), belongs("docs")) == ({"tree"}, {"flat"})
+    repo.kb("session", "bind", "s1", "bound")
+    repo.as_agent("work", "journal", "no -w needed", session="s1")
+    repo.as_agent("lease", "take", repo.card("Do", "-w", "card"), session="s1")
+    repo.kb("work", "start", "active")
+    assert belongs(GITKB_WORKSPACE="launch") == {"bound", "launch", "card", "active"}
+    said = repo.as_agent("work", "journal", "which?", session="s1", code=2).err
+    assert "bound, card, active" in said and "-w" in said
+    repo.as_agent("work", "journal", "this", "-w", "card", session="s1")
+    repo.kb("session", "unbind", "s1", "bound")
+    repo.kb("work", "archive", "card")
+    assert belongs() == {"active"}
+
+
+def test_a_session_reaches_no_other_workspace_through_any_command(repo):
+    repo.kb("work", "create", "theirs", "Theirs", "-m", "hush objective", "--folder", "secret")
+    repo.kb("work", "state", "-w", "theirs", "--phase", "hush phase")
+    journal = repo.json("work", "journal", "-w", "theirs", "hush journal")["id"]
+    document = repo.json("doc", "write", "-w", "theirs", "plan", "hush document")["id"]
+    repo.kb("work", "create", "mine", "Mine")
+    card = repo.card("Mine", "-w", "mine")
+    repo.write({"secret/a": "", "in.jsonl": '{"kind":"journal","workspace":"theirs","text":"x"}'})
+    talk = Talk(repo, GITKB_WORKSPACE="mine")
+    assert "hush" not in talk.start() + talk.prompt("hush journal document")
+    talk.kb("work", "journal", "hushed, but mine")
+    tip, theirs = repo.tip(), ("-w", "theirs")
+    for words in (
+        *(("work", "show", "theirs"), ("work", "start", "theirs"), ("work", "archive", "theirs")),
+        *(("work", "state", *theirs, "--next", "x"), ("work", "journal", *theirs, "x")),
+        *(("doc", "show", *theirs, "plan"), ("doc", "sync", *theirs), ("context", *theirs)),
+        *(("show", journal), ("log", document), ("rm", journal), ("edit", document, "-m", "x")),
+        *(("session", "bind", "s1", "theirs"), ("work", "create", "theirs", "Again")),
+        *(("card", "edit", card, *theirs), ("import", "jsonl", "in.jsonl")),
+    ):
+        assert "hush" not in talk.kb(*words, code=1).all
+    assert repo.tip() == tip
+    for words in (
+        *(("search", "hush"), ("list", "--kind", "journal,document,workspace"), ("log",)),
+        *(("work", "list", "--all"), ("status",), ("context", "--prompt", "hush")),
+    ):
+        assert "hush " not in talk.kb(*words, "--json").out
+    assert "hushed, but mine" in talk.kb("search", "hushed").out
+    sly = {"GITKB_SESSION": "s1", "GITKB_WORKSPACE": "theirs"}
+    repo.at("secret").kb("work", "show", "theirs", env=sly, code=1)
+    repo.write({".gitkb/config.yaml": "sessions:\n  self_bind: true\n"})
+    talk.kb("session", "bind", "s1", "theirs")
+    assert "hush journal" in talk.kb("search", "hush").out
+
+
+def test_a_session_belongs_to_what_it_makes_and_personal_names_stay_home(repo):
+    repo.as_agent("work", "create", "fresh", "Fresh")
+    repo.as_agent("work", "journal", "mine")
+    repo.kb("work", "create", "diary", "Diary", "--personal")
+    repo.kb("session", "bind", "agent-1", "diary")
+    Talk(repo, "agent-1").start()
+    assert [each["workspaces"] for each in repo.json("session", "list")] == [["diary", "fresh"]]
+    assert repo.git("grep", "diary", "refs/kb/main", code=1) == ""
+
+
+def test_personas_give_prompts_and_change_no_routing(repo):
+    before = repo.json("lens", "route", "a.py")
+    repo.git("config", "kb.persona", "Product Manager")
+    assert "Which cards should we pull next" in repo.kb("status").out
+    assert repo.json("lens", "route", "a.py") == before
+    repo.git("config", "kb.persona", "sre")
+    assert "not a persona" in repo.kb("status").err
+    repo.write({".gitkb/config.yaml": "personas:\n  sre: [What is paging?]\n"})
+    assert repo.json("status")["persona"] == {"name": "sre", "prompts": ["What is paging?"]}
