@@ -27,7 +27,7 @@ class Observation(NamedTuple):
     description: str
     fix: str
     detail: str = ""
-    count: int = 1
+    occurrences: int = 1
     forbid: str = ""  # a semgrep pattern that would catch it
     language: str = ""
 

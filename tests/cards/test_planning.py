@@ -15,9 +15,18 @@ def test_a_card_keeps_every_field_and_its_comments(solo):
     card = solo.card("Fix it", "-m", "Because", *flags.split(), *links)
     solo.kb("card", "comment", card, "Mind the cache")
     expected = {
-        "description": "Because", "criteria": ["Works"], "priority": "high", "risk": "high",
-        "type": "bug", "tags": ["a", "b"], "assignee": "me", "workspace": "app",
-        "parent": parent, "needs": [needed], "files": ["src/**"], "exclude": ["*.md"],
+        "description": "Because",
+        "criteria": ["Works"],
+        "priority": "high",
+        "risk": "high",
+        "type": "bug",
+        "tags": ["a", "b"],
+        "assignee": "me",
+        "workspace": "app",
+        "parent": parent,
+        "needs": [needed],
+        "files": ["src/**"],
+        "exclude": ["*.md"],
     }
     assert expected.items() <= solo.json("card", "show", card).items()
     assert "Mind the cache" in solo.kb("card", "show", card).out
