@@ -45,7 +45,7 @@ EVENTS = {
 _MOMENTS = {name: moment for events in EVENTS.values() for name, moment in events.items()}
 _MOMENTS |= {"PreToolUse": TOOL, "PreCompact": COMPACTING, "KbToolCall": CALLING}
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
-_READING = re.compile(r"(?i)read|view|grep|glob|list|find|search")
+_READING = ("read", "view", "grep", "glob", "list", "find", "search")
 _MOST_FILES = 20
 
 
@@ -69,7 +69,7 @@ class Event(NamedTuple):
 
     @property
     def only_reads(self) -> bool:
-        return bool(_READING.search(self.text("tool_name")))
+        return any(verb in self.text("tool_name").lower() for verb in _READING)
 
 
 def _text(data: Mapping[str, Any], *keys: str) -> str:
@@ -101,6 +101,8 @@ def _named_files(arguments: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
     """Each with whether it is surely a path, and not just a word of a command."""
     yield from ((path, True) for key in _PATH_KEYS if (path := _text(arguments, key)))
     command = _text(arguments, "command", "cmd", "patchText", "patch", "input")[:200_000]
+    if not command:
+        return
     patched = re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", command)
     yield from ((path, True) for path in patched)
     words = re.findall(r"""[^\s'"<>|;&()=]+""", command[:2000]) if not patched else ()

@@ -12,6 +12,8 @@ from gitkb.errors import BadInput, KbError
 _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up and share": {
         "setup": ("init", "status", "sync", "hooks", "setup", "trust", "demo"),
+        "upkeep": ("doctor", "deinit"),
+        "manual": ("help", "completion"),
         "exchange": ("import", "export"),
         "tracker": ("tracker",),
     },
@@ -33,6 +35,7 @@ _COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
     "Any record": {
         "records": ("show", "edit", "rm", "restore", "log", "undo"),
         "settling": ("conflicts", "accept", "reject"),
+        "redacting": ("redact",),
     },
 }
 _MODULES = {

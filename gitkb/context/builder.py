@@ -16,7 +16,7 @@ from gitkb.store import Record, Store
 from gitkb.work import documents, workspaces
 
 _JOURNAL, _TOP_ENTRIES, _RECALLED, _DOCUMENTS, _COVERING = 3, 8, 5, 30, 12
-_MOST_OWED = 60
+_MOST_OWED, _MOST_FILES = 60, 500
 _KIND_ORDER = ("decision", "gotcha", "fact", "pattern", "flow", "link")
 
 
@@ -59,7 +59,10 @@ class Builder:
     def build(self, turn: Turn) -> Fitted:
         notes, tips = self._notes, {store.label: store.tips for store in self.sources.stores}
         if turn.starts or "cursor" not in notes:
-            notes.update(told={}, cursor=tips, owed=[], opened=[], workspaces=[])
+            notes.update(told={}, cursor=tips, owed=[], opened=[], workspaces=[], covered=[])
+        # Following a file through renames asks git, so it is done once while the store is still.
+        covered = notes["covered"] if notes["cursor"] == tips else []
+        turn = turn._replace(files=[path for path in turn.files if path not in covered])
         items = [*self._departures(), *turn.extra]
         owed: dict[str, str] = {}
         if notes["cursor"] != tips or notes["owed"]:
@@ -84,6 +87,7 @@ class Builder:
         ]
         waiting = dict.fromkeys(owed[item.key] for item in fitted.dropped if item.key in owed)
         notes["owed"] = [] if is_stuck else list(waiting)[:_MOST_OWED]
+        notes["covered"] = [*covered, *(() if dropped else turn.files)][-_MOST_FILES:]
         notes.update(cursor=tips, workspaces=[m.workspace.name for m in self.members])
         return fitted
 

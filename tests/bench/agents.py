@@ -17,7 +17,10 @@ def _idle_hooks(stores, results):
     prompt = f"please look at {WORDS[40]} and {WORDS[900]}"
     events = {
         "a prompt": {"hook_event_name": "UserPromptSubmit", "prompt": prompt},
-        "a file read": {"hook_event_name": "PostToolUse", "tool_input": {"path": "README.md"}},
+        "a file read again": {
+            "hook_event_name": "PostToolUse",
+            "tool_input": {"path": "README.md"},
+        },
     }
     for name, event in events.items():
         runs = []

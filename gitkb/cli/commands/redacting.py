@@ -1,0 +1,8 @@
+"""Redaction."""
+
+from gitkb.cli.call import Call, command
+
+
+@command()
+def redact(call: Call) -> None:
+    """Erase a record."""
