@@ -5,7 +5,8 @@ import os
 import re
 
 from gitkb import config
-from gitkb.text import decode_document
+from gitkb.errors import BadInput
+from gitkb.text import decode_document, encoding_of
 
 _NODE = {
     "pnpm-lock.yaml": ("pnpm", "install --frozen-lockfile"),
@@ -64,11 +65,28 @@ def as_yaml(install: list[str], test: list[str], current: config.Config) -> str:
 
 
 def append(folder: str, addition: str) -> None:
-    existing = _text(folder, config.PATH)
-    text = (existing.rstrip("\n") + "\n" if existing else "") + addition
-    config.parse(text.encode())
-    os.makedirs(os.path.join(folder, config.FOLDER), exist_ok=True)
+    """What is in the file stays byte for byte, and the addition takes its encoding."""
     path = os.path.join(folder, config.PATH)
-    with open(f"{path}.draft", "x", encoding="utf-8") as draft:
-        draft.write(text)
-    os.replace(draft.name, path)
+    existing = b""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            existing = file.read()
+    encoding = encoding_of(existing)[1]
+    text = existing.decode(encoding, "replace")
+    if text and not text.endswith("\n"):
+        addition = "\n" + addition
+    added = (addition.replace("\n", "\r\n") if "\r\n" in text else addition).encode(encoding)
+    by_hand = BadInput(
+        f"this cannot be added at the end of {config.PATH}",
+        "put it there by hand",
+        tuple(addition.strip().splitlines()),
+    )
+    if os.path.realpath(path) != os.path.join(os.path.realpath(folder), config.PATH):
+        raise by_hand  # a tracked link must not choose where we write
+    try:
+        config.parse(existing + added)
+    except BadInput:
+        raise by_hand from None
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "ab") as file:
+        file.write(added)

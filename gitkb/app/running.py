@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gitkb.app import desks
 from gitkb.app.kb import Kb
-from gitkb.cards import holding, states
+from gitkb.cards import holding, states, target
 from gitkb.errors import BadInput, KbError, Refused, explain
 from gitkb.git import Repo, worktrees
 from gitkb.git.process import child_environment
@@ -93,6 +93,9 @@ class Runner:
                 with contextlib.closing(self._open_kb()) as kb:
                     desk = desks.desk(kb, card)
                     desk.stopping = self.stopping.is_set
+                    if tip := target.known_tip(desk.code, desk.target):
+                        # Better refused now than once the worker has finished.
+                        verification.configured_commands(desk.code, desk.config_at(tip))
                     self.runs.append(
                         self._run(kb, desk, desk.leases.take(card, workspace=workspace))
                     )

@@ -13,7 +13,9 @@ from gitkb.landing.work import Desk, Work
 from gitkb.store import Change, Record, sync
 
 TYPE = "verification"
-NO_COMMAND = "there is no command to verify with; see 'git kb setup', or pass --cmd"
+NO_COMMAND = (
+    "the target branch lists no 'verify:' command; land one ('git kb setup'), or pass --cmd"
+)
 _LISTED = 200
 
 

@@ -1,11 +1,13 @@
 """Exchanging events with the store's remote, and claims, which count only once it accepts them."""
 
 import contextlib
+import os
 import random
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitkb import locks
 from gitkb.errors import Failed, KbError
 from gitkb.git import GitError, transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
@@ -20,6 +22,8 @@ from gitkb.store.upstream import LAST_SEEN, REF, Upstream
 from gitkb.text import counted
 
 _ATTEMPTS = 40
+_LONGEST_PAUSE = 3.0
+_TURN_WAIT = 30
 _DENIED_AT = "push-denied"
 
 
@@ -63,9 +67,23 @@ def unpublished(store: Store) -> int:
 
 def _attempts() -> Iterator[None]:
     for attempt in range(_ATTEMPTS):
+        began = time.monotonic()
         yield
-        time.sleep(random.uniform(0, min(2.0, 0.05 * 1.6**attempt)))
+        # Rivals take about as long as we did, so a shorter pause would only collide again.
+        took = max(0.05, time.monotonic() - began)
+        time.sleep(random.uniform(0, min(_LONGEST_PAUSE, took * 2 * 1.5**attempt)))
     raise Failed("others keep pushing to the store first", "run the command again")
+
+
+@contextlib.contextmanager
+def _turn(store: Store) -> Iterator[None]:
+    """One clone's claims queue, to save retries. It is the remote that decides between them."""
+    with contextlib.ExitStack() as cleanup:
+        with contextlib.suppress(OSError, Failed):
+            path = os.path.join(store.repo.own_folder(), "claim.lock")
+            cleanup.enter_context(locks.held(path, _TURN_WAIT))
+            store.repo.share(path)
+        yield
 
 
 class Exchange:
@@ -225,6 +243,8 @@ class Exchange:
 def claim(store: Store, plan: Plan, companion: Companion | None = None) -> None:
     """Make changes that must win or fail as one. With no remote, the local ref decides."""
     if store.upstream:
-        Exchange(store, store.upstream, store.repo.seconds("kb.timeout", 60)).claim(plan, companion)
+        exchange = Exchange(store, store.upstream, store.repo.seconds("kb.timeout", 60))
+        with _turn(store):
+            exchange.claim(plan, companion)
     else:
         store.write(plan, "claim")

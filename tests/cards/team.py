@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import time
 from unittest import mock
@@ -109,11 +110,19 @@ def solo(world):
 
 
 @pytest.fixture
-def dev(world):
-    """A clone of the shared remote, whose main has a verify command."""
-    member = Member(world, world.clone("dev").path)
+def dev(world, tmp_path_factory):
+    """A clone of the shared remote, whose main has a verify command. Made once, then copied."""
+    member, kept = Member(world, world.root / "dev"), tmp_path_factory.getbasetemp() / "dev-kept"
+    if kept.exists():
+        shutil.copytree(kept, world.root, dirs_exist_ok=True)
+        world.remote = Clone(world, world.root / "remote.git")
+        member.git("remote", "set-url", "origin", f"file://{world.remote.path}")
+        return member
+    world.clone("dev")
     member.kb("init", "--no-hooks")
     member.configure()
+    for name in ("dev", "remote.git"):
+        shutil.copytree(world.root / name, kept / name, ignore=shutil.ignore_patterns("*.sample"))
     return member
 
 

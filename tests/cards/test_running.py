@@ -45,7 +45,8 @@ def test_jobs_work_through_the_ready_queue_in_parallel(solo):
     cards = [solo.card() for _ in range(4)]
     solo.card("Waits", "--needs", cards[0])
     # No worker finishes until three have started.
-    meet = 'touch "../$GITKB_CARD.in"; timeout 90 sh -c "until [ \\$(ls ../*.in | wc -l) -ge 3 ]; do sleep 0.1; done"'
+    poll = "until [ $(ls ../*.in | wc -l) -ge 3 ]; do sleep 0.1; done"
+    meet = f"touch ../$GITKB_CARD.in; timeout 90 sh -c '{poll}'"
     results = run(solo, "--next", "--jobs", "3", script=f"{meet} && {COMMIT}")
     assert sorted((r["card"], r["status"]) for r in results) == [
         (c, "ready") for c in sorted(cards)
@@ -91,7 +92,7 @@ def test_a_known_harness_is_started_with_the_brief(world, solo, harness):
     assert (f"--add-dir\n{solo.path}/.git\n" in given) == (harness == "codex")
 
 
-def test_wrong_usage_takes_no_lease(solo):
+def test_wrong_usage_or_an_untrusted_command_takes_no_lease(solo):
     card = solo.card()
     for words in (
         "",
@@ -101,4 +102,6 @@ def test_wrong_usage_takes_no_lease(solo):
         "--agent pi -- x",
     ):
         solo.kb("lease", "run", card, *words.split(), code=2)
+    solo.commit({".gitkb/config.yaml": "verify: [make test]"})
+    assert "git kb trust" in solo.kb("lease", "run", card, "--", "true", code=1).err
     assert solo.ready() == [card]

@@ -162,3 +162,15 @@ def test_setup_proposes_commands_and_writes_them_only_when_told(solo, files, ins
     assert solo.json("setup", "--yes")["written"] and not solo.json("setup", "--yes")["written"]
     assert set(install + verify) <= set(solo.json("trust", "--yes")["commands"])
     assert (solo.path / ".gitkb/config.yaml").read_text().startswith("# Ours\ntarget: main\n")
+
+
+def test_setup_keeps_the_configs_encoding_and_leaves_one_that_it_cannot_add_to(solo):
+    path, before = solo.path / ".gitkb/config.yaml", "# Café\r\ntarget: main\r\n"
+    solo.write({"go.mod": ""})
+    assert "Nothing to propose" in solo.kb("setup").out
+    path.write_bytes(before.encode("utf-16"))
+    solo.kb("setup", "--yes")
+    assert path.read_bytes().decode("utf-16") == before + 'verify:\r\n  - "go test ./..."\r\n'
+    path.write_text("{target: main}")
+    assert "by hand" in solo.kb("setup", "--yes", code=2).err
+    assert path.read_text() == "{target: main}"
