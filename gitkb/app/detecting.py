@@ -5,7 +5,7 @@ import os
 import re
 
 from gitkb import config
-from gitkb.errors import BadInput
+from gitkb.errors import BadInput, KbError
 from gitkb.text import decode_document, encoding_of
 
 _NODE = {
@@ -85,7 +85,7 @@ def append(folder: str, addition: str) -> None:
         raise by_hand  # a tracked link must not choose where we write
     try:
         config.parse(existing + added)
-    except BadInput:
+    except KbError:
         raise by_hand from None
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "ab") as file:
