@@ -4,7 +4,7 @@ PROGRAMS := 'git>=2.48' actionlint gitea 'llama.cpp=*=cpu*' nodejs=24
 NODE_PACKAGES := eslint husky axe-core backlog.md @earendil-works/pi-coding-agent@1.10.0 \
 	@openai/codex@0.177.3 opencode-ai@1.19.5 @opencode-ai/plugin@1.19.3
 
-.PHONY: demo test lint bench tools
+.PHONY: demo test lint bench faults fuzz packaging matrix reference tools
 
 demo: .venv/.installed
 	$(BIN)/gitkb demo
@@ -22,8 +22,30 @@ bench: .venv/.dev
 	$(BIN)/python -m compileall -q gitkb
 	$(BIN)/python -m tests.bench $(ONLY)
 
+faults: .venv/.dev
+	$(BIN)/python -m tests.faults $(ARGS)
+
+fuzz: .venv/.dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+# Installs a wheel, an sdist and a git URL of HEAD, each in a clean environment, and uses them.
+packaging: .venv/.dev
+	$(BIN)/python -m tests.packaging.installs $(ONLY)
+
+# The suite, or the paths in ONLY, on the newest Python and the newest git.
+matrix: .venv/.dev .tools/bin/git
+	$(BIN)/python -m tests.packaging.matrix $(ONLY)
+
+# Rewrites docs/commands.md and man/, and adds what is new to the compatibility snapshot.
+reference: .venv/.dev
+	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tests.compat.record $(ARGS)
+
 # Programs that some tests drive. Without them those tests are skipped, and say so.
 tools: .tools/.installed .tools/model/tokenizer.json .tools/judge.gguf
+
+.tools/bin/git:
+	$(MAKE) .tools/.installed
 
 .tools/judge.gguf: .tools/.installed .venv/.dev
 	$(BIN)/python -m tests.models.small_model $@

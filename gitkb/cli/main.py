@@ -8,47 +8,80 @@ from gitkb import __version__
 from gitkb.cli.call import Call, Group
 from gitkb.errors import BadInput, KbError
 
-# Heading -> module -> its commands. A module is imported only when one of them is used.
-_COMMANDS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Set up and share": {
-        "setup": ("init", "status", "sync", "hooks", "setup", "trust", "demo"),
-        "upkeep": ("doctor", "deinit"),
-        "manual": ("help", "completion"),
-        "exchange": ("import", "export"),
-        "tracker": ("tracker",),
+# Module -> its commands. A module is imported only when one of them is used.
+_COMMANDS = {
+    "agents": "agent context session mcp",
+    "cards": "card board",
+    "checks": "check gate waive",
+    "documents": "doc",
+    "exchange": "import export",
+    "finding": "search why recall list load stale",
+    "knowledge": "add decide confirm promote area",
+    "learn": "learn",
+    "leases": "lease",
+    "lenses": "lens",
+    "manual": "help completion",
+    "records": "show edit rm restore log undo",
+    "redacting": "redact",
+    "review": "queue merge signoff revoke",
+    "reviewing": "review",
+    "settling": "conflicts accept reject",
+    "setup": "init status sync hooks setup trust demo",
+    "tracker": "tracker",
+    "upkeep": "doctor deinit",
+    "web": "web modes",
+    "work": "work",
+}
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
+
+# The overview, which also gives the manual its order. It has to fit one screen.
+JOBS = {
+    "Start and share": {
+        "init status sync": "Join a store; see what needs you; publish",
+        "import export tracker": "Move records in and out; sync with issues",
     },
-    "Remember": {"knowledge": ("add", "decide", "confirm", "promote", "area")},
-    "Find": {"finding": ("search", "why", "recall", "list", "load", "stale")},
-    "Work": {
-        "work": ("work",),
-        "documents": ("doc",),
-        "cards": ("card", "board"),
-        "leases": ("lease",),
+    "Remember and find": {
+        "add decide area promote": "Record facts, gotchas and decisions, by area",
+        "search why recall list load": "Find them by words, file or area",
+        "stale confirm": "See what the code has outgrown; renew it",
     },
-    "Agents": {"agents": ("agent", "context", "session", "mcp"), "learn": ("learn",)},
-    "Review and land": {
-        "reviewing": ("review",),
-        "review": ("queue", "merge", "signoff", "revoke"),
-        "web": ("web", "modes"),
+    "Plan and work": {
+        "work doc": "Workspaces: state, journal and documents",
+        "card board lease": "Plan cards; take one, with its worktree",
     },
-    "Check": {"lenses": ("lens",), "checks": ("check", "gate", "waive")},
+    "Check and land": {
+        "lens check gate waive": "Check a change, here or in CI",
+        "review signoff": "Review a card or a diff; ask for changes",
+        "queue merge revoke": "See what is ready; land it; end a lease",
+        "web modes": "Do all this in a browser",
+    },
+    "Work with agents": {
+        "agent mcp context": "Connect a harness; see what it is told",
+        "session learn": "Follow sessions; improve their instructions",
+        "accept reject": "Settle what they propose",
+    },
     "Any record": {
-        "records": ("show", "edit", "rm", "restore", "log", "undo"),
-        "settling": ("conflicts", "accept", "reject"),
-        "redacting": ("redact",),
+        "show edit log conflicts": "Read it, change it, see who did, settle it",
+        "rm restore undo redact": "Delete; take back; erase from history",
+    },
+    "Set up and repair": {
+        "setup trust hooks": "The project's test commands; git hooks",
+        "doctor deinit": "Find and fix faults; remove hooks and config",
+        "demo help completion": "A tour; the manual; shell completion",
     },
 }
-_MODULES = {
-    name: module
-    for modules in _COMMANDS.values()
-    for module, names in modules.items()
-    for name in names
-}
+_OVERVIEW_END = """\
+Start with 'git kb init', or watch 'git kb demo'. Every command takes --json.
+For more, run 'git kb help COMMAND' or 'git kb help --all'."""
+
+
+def commands_for(job: str) -> list[str]:
+    return " ".join(JOBS[job]).split()
 
 
 class Root(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for job in JOBS for name in commands_for(job)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
@@ -57,17 +90,17 @@ class Root(Group):
         commands = (each for each in members.values() if isinstance(each, click.Command))
         return next(each for each in commands if each.name == cmd_name)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, modules in _COMMANDS.items():
-            found = (self.get_command(ctx, name) for names in modules.values() for name in names)
-            with formatter.section(heading):
-                formatter.write_dl([(f"{c.name:<9}", c.get_short_help_str(66)) for c in found if c])
+    def get_help(self, ctx: click.Context) -> str:
+        lines = [ctx.get_usage(), "", self.help or "", ""]
+        for job, rows in JOBS.items():
+            lines.append(job)
+            lines += (f"  {', '.join(names.split()):<33}{what}" for names, what in rows.items())
+        return "\n".join([*lines, "", _OVERVIEW_END])
 
 
 root = Root(
     "git kb",
     help="The memory, work board and review gate of a team, kept in its git repository.",
-    epilog="Start with 'git kb init', or watch 'git kb demo'. Every command takes -h.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 click.version_option(__version__, message="gitkb %(version)s")(root)

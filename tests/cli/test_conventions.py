@@ -20,7 +20,7 @@ def test_every_command_takes_json_and_has_help():
 
 
 def test_help_and_version_need_no_repository(world):
-    assert "Set up and share" in world.here.kb().out
+    assert "Start and share" in world.here.kb().out
     assert "--files" in world.here.kb("decide", "-h").out
     assert world.here.run("gitkb", "--version").out.startswith("gitkb ")
 

@@ -1,13 +1,85 @@
-"""The manual."""
+"""The manual and shell completion."""
+
+import shlex
+from collections.abc import Iterator
+
+import click
 
 from gitkb.cli.call import Call, command
+from gitkb.cli.output import Line, Span, block, table
+from gitkb.errors import BadInput
 
 
 @command("help")
-def show_help(call: Call) -> None:
-    """Show the manual."""
+@click.argument("path", metavar="[COMMAND]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="List every command and common option.")
+@click.option("--install", is_flag=True, help="Put the man page where 'git help kb' finds it.")
+def show_help(call: Call, path: tuple[str, ...], everything: bool, install: bool) -> None:
+    """Show the overview, or one command's help. It needs no man.
+
+    git hands 'git kb --help' and 'git help kb' to man. If man finds no page, as after 'uv tool
+    install', run 'git kb help --install' once.
+    """
+    from gitkb.cli.manual import tree
+
+    if install:
+        if path or everything:
+            raise BadInput("--install takes nothing else", "run 'git kb help --install'")
+        return _install(call)
+    path = tuple(word for words in path for word in words.split())
+    context = tree.context_of(path)
+    if call.out.json:
+        return call.out.result([page.view() for page in tree.pages(path)], ())
+    return call.out.result(None, _listing(path) if everything else block(context.get_help()))
+
+
+def _listing(path: tuple[str, ...]) -> Iterator[Line]:
+    from gitkb.cli.manual import formats, tree
+
+    groups = [("Commands", list(tree.pages(path)))] if path else formats.by_job()
+    for heading, pages in groups:
+        yield Span(heading, "bold")
+        yield from table(((f"{page.command:<18}", page.summary) for page in pages), "  ")
+        yield ""
+    yield Span("Options, before or after any command", "bold")
+    yield from table(((flag.spelling, flag.meaning) for flag in next(tree.pages()).flags), "  ")
+
+
+def _install(call: Call) -> None:
+    from gitkb.cli.manual import installing
+
+    folder = installing.man_folder()
+    page = installing.install(folder)
+    found = installing.man_finds_it()
+    call.out.result({"path": page, "found": bool(found)}, [f"Installed {page}"])
+    if found is None:
+        call.out.warn("man is not installed; 'git kb help COMMAND' works without it")
+    elif not found:
+        line = f'export MANPATH={shlex.quote(folder)}:"$MANPATH"'
+        call.out.warn(f"man does not look there; add this to your shell's profile: {line}")
 
 
 @command()
-def completion(call: Call) -> None:
-    """Print shell completion."""
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.argument("words", metavar="[-- WORD...]", nargs=-1)
+def completion(call: Call, shell: str, words: tuple[str, ...]) -> None:
+    """Print the script that completes 'git kb' and 'gitkb' in a shell.
+
+    \b
+    bash  in ~/.bashrc:                   eval "$(git kb completion bash)"
+    zsh   in ~/.zshrc, after compinit:    eval "$(git kb completion zsh)"
+    fish  in ~/.config/fish/config.fish:  git kb completion fish | source
+
+    The script passes the WORDs typed so far, and gets what the last of them could be.
+    """
+    from gitkb.cli import completion
+
+    if not words:
+        script = completion.script(shell)
+        return call.out.result({"shell": shell, "script": script}, block(script))
+    call.out.pager = False
+    found = completion.candidates(call, words)
+    if "kb" in vars(call):
+        call.kb.warnings.clear()
+    views = [{"value": value, "help": about} for value, about in found.items()]
+    return call.out.result(views, (f"{value}\t{about}" for value, about in found.items()))

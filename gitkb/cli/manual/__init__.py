@@ -1,0 +1,1 @@
+"""The manual, made from the command tree: as data, as Markdown and as a man page."""
