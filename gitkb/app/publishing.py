@@ -9,7 +9,7 @@ from gitkb.app.setup import require_fit_for
 from gitkb.errors import Failed, KbError
 from gitkb.git import transport
 from gitkb.git.process import calling_git_command
-from gitkb.store import Store, sync
+from gitkb.store import Store, redactions, sync
 from gitkb.store.merging import require_store, united
 from gitkb.store.upstream import LAST_SEEN, REF
 from gitkb.text import counted
@@ -114,6 +114,7 @@ def offer(kb: Kb, store: Store, where: str, branch: str | None) -> None:
                 require_store(store.repo, theirs, f"'{ref}'", tip)
                 tip = united(store, tip, theirs)
                 store.repo.set_ref(held, tip)
-        push = transport.push(store.repo, where, tip, ref, None)
+        replacing = redactions.to_overwrite(store.repo, tip, theirs)
+        push = transport.push(store.repo, where, tip, ref, None, replacing=replacing)
     if push.outcome is not transport.Outcome.ACCEPTED:
         raise Failed(f"the store was not copied: {push.reason}", "fix that and run it again")

@@ -180,8 +180,9 @@ def push(
     *,
     dry_run: bool = False,
     companion: Companion | None = None,
+    replacing: str | None = None,
 ) -> Push:
-    """Push a commit to a ref, fast-forward only."""
+    """Push a commit to a ref: as a fast-forward, or over the one commit that it is `replacing`."""
     url = _push_url(repo, remote)
     if url is None:
         return Push(Outcome.DENIED, f"remote.{remote}.pushurl switches pushing off")
@@ -199,6 +200,8 @@ def push(
     options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
     if dry_run:
         options.append("--dry-run")
+    if replacing:
+        options.append(f"--force-with-lease={ref}:{replacing}")
     refspecs = [f"{commit}:{ref}"] if commit else []
     if companion:
         refspecs.append(f"{companion.commit}:{companion.ref}")

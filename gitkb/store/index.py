@@ -52,6 +52,12 @@ class Index:
             bool, lambda db: db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", vectors)
         )
 
+    def scrub(self) -> None:
+        """Deleted words stay in the full-text index, and deleted rows in free pages and the log."""
+        self._extend(bool, tables.forget_words)
+        for statement in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            self.rows(statement)
+
     def _extend(
         self,
         is_needed: Callable[[sqlite3.Connection], bool],

@@ -19,6 +19,7 @@ from gitkb.store.events import (
 from gitkb.store.fold import advance, fold, follows
 from gitkb.store.index import Incomplete
 from gitkb.store.records import Record
+from gitkb.store.redactions import is_redaction, surviving
 from gitkb.store.tables import LOCAL, TRACKING, Rows
 from gitkb.store.union import format_version, require_known_format
 
@@ -43,7 +44,7 @@ def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Generator[Event | D
 def stored_events(repo: Repo, rows: Sequence[tuple[str, str]]) -> list[Event]:
     """The events behind (path, oid) rows of the index."""
     events = read_events(repo, [TreeEntry(*row) for row in rows])
-    return [event for event in events if isinstance(event, Event)]
+    return list(surviving([event for event in events if isinstance(event, Event)]))
 
 
 def _record_of(entry: TreeEntry) -> str:
@@ -170,7 +171,7 @@ class Ingest:
                 else:
                     tangled.append(record_id)
             elif events:
-                rows.add(fold(events))
+                rows.add(fold(events if len(events) == 1 else surviving(events)))
             if count % _BATCH == 0:
                 yield rows
                 rows = Rows(rows.last_row)
@@ -200,7 +201,7 @@ def _key_oid(entry: TreeEntry) -> str:
 def _advanced(record: Record, events: list[Event]) -> Record | None:
     """The record after events that simply continue its history; None if it needs a full fold."""
     for event in sorted(events, key=lambda event: event.clock):
-        if not follows(record, event):
+        if not follows(record, event) or is_redaction(event):
             return None
         record = advance(record, event)
     return record

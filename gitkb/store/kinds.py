@@ -156,6 +156,10 @@ def resolve(
         return gone
     if gone:
         record = gone[1]
+        if record.fields.get("redacted"):
+            raise NotFound(
+                f"{record.kind} '{record.name}' was redacted", f"see 'git kb log {record.name}'"
+            )
         raise NotFound(
             f"{record.kind} '{record.name}' was deleted",
             f"see 'git kb log {record.name}', or bring it back with 'git kb restore {record.name}'",

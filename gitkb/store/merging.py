@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from gitkb.errors import Refused
 from gitkb.git import Repo
 from gitkb.git.objects import NewCommit, read_blobs
+from gitkb.store import redactions
 from gitkb.store.events import FORMAT_PATH, PERSONAL
+from gitkb.store.redactions import Marker
 from gitkb.store.union import format_version, require_known_format, union
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def require_store(repo: Repo, commit: str, where: str, ours: str | None) -> None
 
 
 def united(store: "Store", ours: str | None, theirs: str) -> str:
-    """A commit that holds both trees and descends from `theirs`, so that it can be pushed."""
+    """A commit that holds both trees and, unless a redaction forbids it, descends from `theirs`."""
     if ours == theirs:
         return theirs
     names = [f"{theirs}:{FORMAT_PATH}", f"{theirs}:{PERSONAL}", f"{ours}:{PERSONAL}"]
@@ -41,6 +43,15 @@ def united(store: "Store", ours: str | None, theirs: str) -> str:
         )
     if ours is None:
         return theirs
+    own, other = redactions.at(store.repo, ours, theirs)
+    is_ours_tainted = redactions.taint(store.repo, ours, other - own)
+    if redactions.taint(store.repo, theirs, own - other):
+        from gitkb.store.rewriting import without
+
+        clean = without(store, ours, other - own) if is_ours_tainted else ours
+        return _replayed(store, clean, theirs, own - other, own | other)
+    if is_ours_tainted:
+        return _replayed(store, theirs, ours, other - own, own | other)
     needs = union(store.repo, ours, theirs)
     if not needs.for_theirs:
         return theirs  # adopting their tip is what ends a round of merges
@@ -52,3 +63,15 @@ def united(store: "Store", ours: str | None, theirs: str) -> str:
     merge = NewCommit(parents, store.actor.identity, store.now(), "merge", entries=entries)
     paths = [entry.path for entry in entries[:100] if entry.path.isprintable()]
     return store.writer.build(merge, [path for path in paths if path.startswith("events/")])
+
+
+def _replayed(
+    store: "Store", clean: str, tainted: str, unknown: set[Marker], every: set[Marker]
+) -> str:
+    """A tainted tip never becomes a parent; the events that only it has are copied across."""
+    missing = union(store.repo, clean, tainted).for_ours
+    entries = [each for each in missing if not redactions.is_erased(each.path, unknown, every)]
+    if not entries:
+        return clean
+    replay = NewCommit([clean], store.actor.identity, store.now(), "replay", entries=entries)
+    return store.writer.build(replay)

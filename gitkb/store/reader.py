@@ -209,6 +209,14 @@ class Reader:
             found.append(rows[0][0])
         return found[1:]
 
+    def highest_clock(self) -> int:
+        return int(self.rows("SELECT coalesce(max(clock), 0) FROM files")[0][0])
+
+    def scrub(self) -> None:
+        """Leave nothing in the index's file but what the refs hold now."""
+        self.refresh()
+        self._index.scrub()
+
     def highest_number(self, kind: str) -> int:
         """Deleted records count, so that a number is never given twice."""
         where, values = self.where({"+kind": kind})

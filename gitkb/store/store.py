@@ -150,7 +150,8 @@ class Store(Reader):
         return self._index.tips[LOCAL] or ""
 
     def absorb(self, theirs: str, reason: str = "sync") -> str:
-        """Make the ref the union of itself and a commit, and a descendant of that commit."""
+        """Make the ref the union of itself and a commit."""
+        from gitkb.store import redactions
         from gitkb.store.merging import united
 
         with self.writer.locked():
@@ -159,6 +160,13 @@ class Store(Reader):
             if tip != ours:
                 self.writer.move(ours, tip, reason)
                 self._fresh = False
+            own, other = (
+                redactions.at(self.repo, ours, theirs) if ours not in (None, theirs) else ((), ())
+            )
+            if own != other:
+                from gitkb.store.rewriting import forget
+
+                forget(self, tip, is_news=any(marker not in own for marker in other))
             return tip
 
     def prepare(self, parent: str, changes: Iterable[Change]) -> str | None:
@@ -184,7 +192,7 @@ class Store(Reader):
         return creation._replace(set={**creation.set, **marks}) if marks else creation
 
     def _stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
-        clock = self.rows("SELECT coalesce(max(clock), 0) FROM files")[0][0]
+        clock = self.highest_clock()
         known = self.many({change.record for change in changes})
         heads = {record.id: list(record.heads) for record in known.values()}
         common = {
@@ -202,6 +210,8 @@ class Store(Reader):
             else:
                 if before and before.deleted and change.action not in _AFTER_DELETION:
                     raise Refused(f"{before.kind} '{before.name}' was deleted", _restore(before))
+                if before and before.fields.get("redacted") and change.action == "restore":
+                    raise Refused(f"{before.kind} '{before.name}' was redacted", _restore(before))
                 clock = min(clock + 1, MAX_CLOCK)
                 seen = heads.get(change.record, []) if change.seen is None else list(change.seen)
                 header = {"clock": clock, "seen": seen, **common}
@@ -215,6 +225,8 @@ class Store(Reader):
 
 
 def _restore(record: Record) -> str:
+    if record.fields.get("redacted"):
+        return "its text is gone for good; write a new record"
     return f"bring it back with 'git kb restore {record.name}'"
 
 

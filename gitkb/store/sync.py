@@ -4,7 +4,7 @@ import contextlib
 import os
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gitkb import locks
@@ -13,6 +13,7 @@ from gitkb.git import GitError, transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
 from gitkb.git.transport import Companion, Outcome, Push, Unreachable
 from gitkb.local import LocalState
+from gitkb.store import redactions
 from gitkb.store.events import parse_path
 from gitkb.store.merging import require_store
 from gitkb.store.store import Plan, Store
@@ -123,7 +124,9 @@ class Exchange:
 
     def _lost(self, earlier: str | None, now: str | None) -> int:
         try:
-            return count_events(diff_trees(self._repo, earlier, now)[0]) if earlier else 0
+            gone = diff_trees(self._repo, earlier, now)[0] if earlier else []
+            (markers,) = redactions.at(self._repo, now) if gone else [set()]
+            return count_events([e for e in gone if not redactions.is_erased(e.path, markers, ())])
         except GitError:  # a partial clone never had that tip's trees
             return 0
 
@@ -150,9 +153,22 @@ class Exchange:
     ) -> bool:
         """True once the remote has the commit; False if it is worth trying again."""
         remote = self._upstream.remote
+        replacing = redactions.to_overwrite(self._repo, commit, self._theirs)
         push = transport.push(
-            self._repo, remote, commit, self._upstream.ref, self._timeout, companion=companion
+            self._repo,
+            remote,
+            commit,
+            self._upstream.ref,
+            self._timeout,
+            companion=companion,
+            replacing=replacing,
         )
+        is_barred = "non-fast-forward" in push.reason or push.outcome is Outcome.REFUSED
+        if replacing and is_barred:
+            raise Failed(
+                f"'{remote}' does not let a redaction rewrite {self._upstream.ref}: {push.reason}",
+                "allow forced pushes to that ref on the host, then run the command again",
+            )
         if push.outcome is Outcome.UNKNOWN:
             with contextlib.suppress(Unreachable):  # the push may have landed and its answer not
                 if self.receive() and not diff_trees(self._repo, commit, self._theirs)[0]:
@@ -220,12 +236,18 @@ class Exchange:
 
     def claim(self, plan: Plan, companion: Companion | None = None) -> None:
         """Check and commit on the remote's tip; the changes exist here only once it took them."""
+        self.propose(lambda tip: self._store.prepare(tip, plan()), companion)
+
+    def propose(
+        self, build: Callable[[str], str | None], companion: Companion | None = None
+    ) -> None:
+        """Offer the commit that `build` makes from the united tip, and adopt it once accepted."""
         for _ in _attempts():
             self.receive()
             with transport.private_ref(self._repo) as held:
                 with self._store.writer.locked():
                     tip, outgoing = self._tip_to_publish()
-                    commit = self._store.prepare(tip, plan())
+                    commit = build(tip)
                     if commit is None:
                         return
                     self._repo.set_ref(held, commit)

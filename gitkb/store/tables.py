@@ -101,6 +101,11 @@ def index_words(database: sqlite3.Connection) -> None:
     )
 
 
+def forget_words(database: sqlite3.Connection) -> None:
+    database.execute("INSERT INTO words (words) VALUES ('delete-all')")
+    database.execute("UPDATE progress SET row = 0")
+
+
 def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:
     """Many rows a statement, so that SQLite works for long stretches without Python's lock."""
     width = row.count("?")

@@ -34,7 +34,7 @@ def count_events(entries: list[TreeEntry]) -> int:
 
 def union(repo: Repo, ours: str, theirs: str) -> Union:
     only_ours, only_theirs = (
-        {entry.path: entry for entry in entries if _git_allows(entry)}
+        {entry.path: entry for entry in entries if git_allows(entry)}
         for entries in diff_trees(repo, ours, theirs)
     )
     merged = _merged(repo, only_ours, only_theirs)
@@ -76,7 +76,7 @@ def _merged(
     return sorted(entries.values())
 
 
-def _git_allows(entry: TreeEntry) -> bool:
+def git_allows(entry: TreeEntry) -> bool:
     """False for what git will not write into a tree, which no event's file ever is."""
     if "/." not in "/" + entry.path:
         return True

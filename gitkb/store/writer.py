@@ -11,6 +11,7 @@ from gitkb.git import GitError, Repo
 from gitkb.git.objects import NewCommit, object_sizes, write_objects
 from gitkb.git.process import Result, run
 from gitkb.git.repo import DURABLE, NO_HOOKS
+from gitkb.store import packing
 from gitkb.store.upstream import REF
 
 _LOCK_WAIT = 120
@@ -39,6 +40,7 @@ class Writer:
         self._lock: int | None = None
         self._written: list[str] = []  # objects made under this lock, by name
         self._unreferenced: list[str] = []
+        self._has_packed = False
         self._spool = os.path.join(repo.common_dir, "kb", "spool")
         self._ref_lock = os.path.join(repo.common_dir, REF + ".lock")
 
@@ -60,6 +62,9 @@ class Writer:
         finally:
             self._lock = None
             os.close(descriptor)
+        if self._has_packed:
+            self._has_packed = False
+            packing.let_git_tidy(self._repo)
 
     def _open_lock(self) -> int:
         try:
@@ -166,6 +171,9 @@ class Writer:
             raise self._why_not(old, result.stderr)
         for folder in ("refs/kb", "reftable"):
             _flush_folder(os.path.join(self._repo.common_dir, folder))
+        if packing.note_write(self._repo):
+            packing.pack(self._repo, new)
+            self._has_packed = True
 
     def _update_ref(self, old: str | None, new: str, reason: str) -> Result:
         assert self._lock is not None

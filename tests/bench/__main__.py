@@ -29,7 +29,10 @@ def main(names):
         print(f"Python {platform.python_version()}, {version}, {os.cpu_count()} cores")
         print("P is the time of 'python -c pass'. Times are medians of interleaved runs.")
         for name in names or SUITES:
-            importlib.import_module(f"tests.bench.{name}").run(world, results)
+            module, _, part = name.partition(".")
+            suite = importlib.import_module(f"tests.bench.{module}")
+            if names or not getattr(suite, "BY_NAME_ONLY", False):
+                getattr(suite, part or "run")(world, results)
     print(f"\nMissed: {', '.join(results.missed)}" if results.missed else "\nEvery target was met.")
     return bool(results.missed)
 

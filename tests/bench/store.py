@@ -18,10 +18,10 @@ def _vocabulary():
 WORDS = _vocabulary()
 
 
-def _rows(count):
+def rows(count, first=0):
     """Notes of 12 to 40 words from a skewed vocabulary, 50 to an area, a tenth of them anchored."""
-    rng = random.Random(1)
-    for number in range(count):
+    rng = random.Random(1 + first)
+    for number in range(first, first + count):
         words = [WORDS[int(len(WORDS) * rng.random() ** 3)] for _ in range(rng.randint(12, 40))]
         row = {"kind": "fact", "area": f"area{number // 50}", "text": " ".join(words).capitalize()}
         yield row | ({"files": [f"src/module{number // 30}/**"]} if number % 10 == 0 else {})
@@ -31,10 +31,10 @@ def filled(world, count):
     """A published store with `count` entries, and a workspace with a journal."""
     if (world.root / f"store{count}").exists():
         return world.here.at(f"store{count}")
-    clone = world.clone(f"store{count}", source=_own_remote(world, count))
+    clone = world.clone(f"store{count}", source=own_remote(world, count))
     clone.commit({f"src/module{number}/code.py": "x = 1\n" for number in range(30)})
     clone.kb("init")
-    clone.write({"../rows.jsonl": "".join(json.dumps(row) + "\n" for row in _rows(count))})
+    clone.write({"../rows.jsonl": "".join(json.dumps(row) + "\n" for row in rows(count))})
     clone.kb("import", "jsonl", "../rows.jsonl")
     clone.kb("decide", "Keep it small", "--files", "src/module7/**")
     clone.card()
@@ -47,7 +47,7 @@ def filled(world, count):
     return clone
 
 
-def _own_remote(world, count):
+def own_remote(world, count):
     world.here.git("clone", "-q", "--bare", world.remote.path, f"remote{count}.git")
     return world.here.at(f"remote{count}.git")
 

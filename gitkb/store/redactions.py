@@ -1,0 +1,89 @@
+"""Redactions: the one way in which events ever leave a store.
+
+A redaction is an event, which deletes its record, and a marker in the tree. A tip that lacks the
+marker wrote all of its events for that record without knowing of it, so none of them may stay.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from gitkb.git import Repo
+from gitkb.git.repo import OFFLINE
+from gitkb.store.events import DELETE, Event
+
+FOLDER = "redactions"
+FIELD = "redacted"
+
+
+class Marker(NamedTuple):
+    record: str
+    event: str
+
+    @property
+    def path(self) -> str:
+        return f"{FOLDER}/{self.record}.{self.event}"
+
+
+def in_tree(listing: bytes | None) -> set[Marker]:
+    """From the raw tree object of the markers' folder."""
+    found = re.findall(rb"100644 ([0-9a-f]{20})\.([0-9a-f]{32})\0", listing) if listing else ()
+    return {Marker(record.decode(), event.decode()) for record, event in found}
+
+
+def at(repo: Repo, *commits: str | None) -> list[set[Marker]]:
+    from gitkb.git.objects import read_blobs
+
+    names = [f"{commit or '0' * 40}:{FOLDER}" for commit in commits]
+    return [in_tree(listing) for listing in read_blobs(repo, names)]
+
+
+def is_erased(path: str, unknown: Collection[Marker], every: Collection[Marker]) -> bool:
+    """For a file from a tip that did not know some markers. Redactions hold no text, and stay."""
+    name = path.rpartition("/")[2]
+    return (
+        not path.startswith(FOLDER)
+        and any(f".{marker.record}." in name for marker in unknown)
+        and not any(name.startswith(marker.event) and "~" not in name for marker in every)
+    )
+
+
+def taint(repo: Repo, commit: str, unknown: Collection[Marker]) -> bool:
+    """Whether a commit or any ancestor holds a record that was redacted without its knowing."""
+    if not unknown:
+        return False
+    paths = [f":(top,glob)events/**/*.{marker.record}.*" for marker in unknown]
+    env = {**OFFLINE, "GIT_LITERAL_PATHSPECS": "0"}
+    found = repo.attempt("rev-list", "-1", "--full-history", commit, "--", *paths, env=env)
+    return bool(found.code or found.text)
+
+
+def to_overwrite(repo: Repo, ours: str, theirs: str | None) -> str | None:
+    """The remote's tip, if a redaction that it lacks is why ours does not descend from it."""
+    own, other = at(repo, ours, theirs)
+    return theirs if theirs and own - other and not repo.is_ancestor(theirs, ours) else None
+
+
+def is_redaction(event: Event) -> bool:
+    return event.action == DELETE and not event.seen and event.set.get(FIELD) is True
+
+
+def surviving(events: Sequence[Event]) -> Sequence[Event]:
+    """Of some records' events, all but those that a redaction among them overrules.
+
+    They meet only for a while: between a fetch that brings a redaction and the next write.
+    """
+    for redaction in filter(is_redaction, events) if len(events) > 1 else ():
+        later = _descendants(redaction, (e for e in events if e.record == redaction.record))
+        events = [
+            e for e in events if e.record != redaction.record or e.id in later or is_redaction(e)
+        ]
+    return events
+
+
+def _descendants(first: Event, events: Iterable[Event]) -> set[str]:
+    found = {first.id}
+    for event in sorted(events, key=lambda each: each.clock):
+        if not found.isdisjoint(event.seen):
+            found.add(event.id)
+    return found
