@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -29,22 +30,56 @@ def world(tmp_path, isolated, monkeypatch):
     made.close()
 
 
+@pytest.fixture(scope="session")
+def templates():
+    return {}
+
+
+def _from_template(world, templates, tmp_path_factory, names, build):
+    """Most tests start alike, and copying that start costs far less than running it again."""
+    if names not in templates:
+        build()
+        saved = tmp_path_factory.mktemp("template")
+        for name in names:
+            shutil.copytree(world.root / name, saved / name)
+        templates[names] = saved, world.root
+        return
+    saved, made_in = templates[names]
+    for name in names:
+        shutil.copytree(saved / name, world.root / name)
+        if (config := world.root / name / ".git/config").exists():
+            config.write_text(config.read_text().replace(str(made_in), str(world.root)))
+            world.here.at(name).git("update-index", "-q", "--refresh")
+
+
 @pytest.fixture
-def repo(world):
+def repo(world, templates, tmp_path_factory):
     """One repository with a commit and a store, and no remote."""
-    solo = world.repo("solo")
-    solo.commit({"README.md": "# Solo\n"})
-    solo.kb("init")
-    return solo
+
+    def build():
+        solo = world.repo("solo")
+        solo.commit({"README.md": "# Solo\n"})
+        solo.kb("init")
+
+    _from_template(world, templates, tmp_path_factory, ("solo",), build)
+    return world.here.at("solo")
 
 
 @pytest.fixture
-def a(world):
+def a(world, templates, tmp_path_factory):
     """A clone of the shared remote that has started the store and published it."""
-    clone = world.clone("a")
-    clone.kb("init")
-    clone.kb("sync")
-    return clone
+
+    def build():
+        clone = world.clone("a")
+        clone.kb("init")
+        clone.kb("sync")
+
+    if "remote" in vars(world):
+        build()
+    else:
+        _from_template(world, templates, tmp_path_factory, ("remote.git", "seed", "a"), build)
+        world.remote = world.here.at("remote.git")
+    return world.here.at("a")
 
 
 @pytest.fixture
