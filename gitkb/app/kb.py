@@ -278,7 +278,7 @@ class Kb:
 
     @functools.cached_property
     def card_of_branch(self) -> str | None:
-        return holding.card_of_branch(self.code.branch) if self.code_if_any else None
+        return holding.card_worked_on(self.code, self.code.branch) if self.code_if_any else None
 
     @functools.cached_property
     def renames(self) -> "Renames":

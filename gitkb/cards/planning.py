@@ -39,6 +39,12 @@ def urgency(card: Record) -> int:
     )
 
 
+def order(card: Record) -> tuple[int, float]:
+    """By priority; within one, by the rank that reordering gave it, or else by its age."""
+    rank = card.fields.get("rank")
+    return urgency(card), rank if isinstance(rank, int | float) else card.clock
+
+
 def is_closed(card: Record) -> bool:
     return card.text("status") in dependencies.CLOSED
 
@@ -76,7 +82,7 @@ def ready(store: Store, workspace: str | None = None) -> list[Record]:
         and unfinished.isdisjoint(card.items("needs"))
         and workspace in (None, card.text("workspace"))
     ]
-    return sorted(found, key=urgency)
+    return sorted(found, key=order)
 
 
 def status(card: Record, lease: Record | None, now: float) -> str:

@@ -100,7 +100,7 @@ def backlog(store: Store, workspace: Record, why: str) -> Iterator[Item]:
         columns[planning.status(card, holder, store.now())].append(card)
     counts = ", ".join(f"{len(held)} {status}" for status, held in columns.items() if held)
     among = f" (of the newest {_SUMMED_CARDS})" * (len(cards) == _SUMMED_CARDS)
-    first = sorted(columns["planned"], key=planning.urgency)[:3]
+    first = sorted(columns["planned"], key=planning.order)[:3]
     text = "\n".join([f"cards{among}: {counts}", *(f"{c.name} {c.title}" for c in first)])
     if cards:
         yield Item(f"{workspace.id}:cards", 0, home(workspace.name), budget.BACKGROUND, text, why)

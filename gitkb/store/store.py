@@ -159,7 +159,7 @@ class Store(Reader):
             tip = united(self, ours, theirs)
             if tip != ours:
                 self.writer.move(ours, tip, reason)
-                self._fresh = False
+            self._fresh = False  # even if another process here took it in first
             own, other = (
                 redactions.at(self.repo, ours, theirs) if ours not in (None, theirs) else ((), ())
             )

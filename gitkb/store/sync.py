@@ -258,7 +258,6 @@ class Exchange:
                     raise
                 if accepted:
                     self._store.absorb(commit, self._store.reflog_message("claim"))
-                    self._store.refresh()  # another process here may have fetched it first
                     return
 
 

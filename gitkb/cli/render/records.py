@@ -93,9 +93,8 @@ def details(view: View, leave_out: Iterable[str] = ()) -> Iterator[Line]:
         if field in ("state", "links") and isinstance(value, dict):
             yield from details(value)
         elif field == "lease" and isinstance(value, dict):
-            yield from labelled(
-                "leased by", f"{value['holder']} until {times.local(value['expires'])}"
-            )
+            until = f" until {times.local(value['expires'])}" * (value["status"] != "ready")
+            yield from labelled("leased by", value["holder"] + until)
         elif field in ("verified_at", "expires", "until") and isinstance(value, str):
             who = f" by {view.get('verified_by')}" * (field == "verified_at")
             yield from labelled(field.removesuffix("_at"), times.local(value) + who)
