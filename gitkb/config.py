@@ -17,6 +17,8 @@ FOLDER = ".gitkb"
 PATH = f"{FOLDER}/config.yaml"
 SEVERITIES = ("low", "medium", "high", "critical")
 TOOLS = ("ruff", "eslint", "gitleaks", "npm-audit", "pip-audit", "coverage")
+_BEFORE_LEASE = ("ready", "approval")
+_BEFORE_MERGE = (*_BEFORE_LEASE, "review", "done", "signoff")
 _LEASE_HOURS = {"low": 8, "medium": 4, "high": 2, "critical": 2}
 
 
@@ -38,6 +40,10 @@ class Config(NamedTuple):
     verify_timeout: int = 3600
     merge_method: str = "merge"
     merge_large_change: int = 20
+    review_before_lease: Sequence[str] = ()
+    review_before_merge: Sequence[str] = ()
+    review_fix_rounds: int = 2
+    review_submitted: str = "allow"
     lenses_disable: Sequence[str] = ()
     lenses_large_change: int = 8
     lenses_max_subagents: int = 8
@@ -110,6 +116,12 @@ _SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
     "merge": {
         "method": lambda node: node.choice(("merge", "squash", "rebase")),
         "large_change": lambda node: node.number(1),
+    },
+    "review": {
+        "before_lease": lambda node: [item.choice(_BEFORE_LEASE) for item in node.items()],
+        "before_merge": lambda node: [item.choice(_BEFORE_MERGE) for item in node.items()],
+        "fix_rounds": lambda node: node.number(),
+        "submitted": lambda node: node.choice(("allow", "people", "refuse")),
     },
     "lenses": {
         "disable": lambda node: [name.lower() for name in node.texts()],

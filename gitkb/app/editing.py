@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitkb.app.rules import kind_of
-from gitkb.cards import planning
+from gitkb.cards import approval, planning
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
@@ -35,6 +35,8 @@ def edit(
                 set={**changes[0].set, **extra.set}, unset=[*changes[0].unset, *extra.unset]
             )
         ]
+    if changes and record.kind == "card":
+        changes = [approval.voiding(store, record, changes[0])]
     if changes and record.kind == "area" and not store.get(record.id):
         described = {"slug": record.name, **changes[0].set}
         changes = [
@@ -89,42 +91,65 @@ def resolve_conflict(store: Store, record: Record, field: str | None, take: str 
 def settle(store: Store, record: Record, *, accept: bool, reason: str | None = None) -> Record:
     """A person's answer to a proposal."""
     store.actor.require_person("accept or reject a proposal")
-
-    def plan() -> list[Change]:
-        current = store.require(record.id)
-        if (
-            current.kind == "card"
-            and current.text("status") not in ("proposed", "rejected")
-            and planning.needs_approval(current)
-        ):
-            approval = {"approved_by": str(store.actor.identity)}
-            return [current.change("approve", approval if accept else {"status": "dropped"})]
-        if current.text("lease") and entries.status(current) == "accepted":  # pending on its card
-            answer: dict[str, Any] = (
-                {"lease": None} if accept else {"status": "rejected", "reason": reason}
-            )
-            return [current.change("accept" if accept else "reject", answer)]
-        if current.text("status") not in ("proposed", "rejected" if accept else "proposed"):
-            raise Refused(
-                f"{record.kind} '{record.name}' is not waiting for an answer",
-                "see what is with 'git kb status'",
-            )
-        if not accept:
-            # A rejected entry or card is worth remembering; these would only stand in the way.
-            is_dropped = current.kind in ("workspace", "document", "journal", "area")
-            answer = {"status": "rejected", "reason": reason}
-            return [current.change(DELETE if is_dropped else "reject", answer)]
-        has_status = current.kind in ("decision", "proposal")
-        wanted = current.text("proposed_status") or ("accepted" if has_status else None)
-        values: dict[str, Any] = {"status": wanted, "proposed_status": None}
-        if current.kind == "decision" and current.number("number") is None:
-            values["number"] = store.highest_number("decision") + 1
-        acceptance = current.change("accept", values)
-        effects = entries.supersessions(store, current, acceptance) + _proposed_edit(store, current)
-        return [acceptance, *effects]
-
-    store.write(plan)
+    store.write(lambda: settling(store, store.require(record.id), accept=accept, reason=reason))
     return store.require(record.id)
+
+
+def settling(
+    store: Store, current: Record, *, accept: bool, reason: str | None = None
+) -> list[Change]:
+    if current.kind == "card":
+        changes = _settling_plan(store, current, accept, reason)
+    elif current.text("lease") and entries.status(current) == "accepted":  # pending on its card
+        answer: dict[str, Any] = (
+            {"lease": None} if accept else {"status": "rejected", "reason": reason}
+        )
+        changes = [current.change("accept" if accept else "reject", answer)]
+    else:
+        changes = _answering(store, current, accept, reason)
+    if not changes:
+        raise Refused(
+            f"{current.kind} '{current.name}' is not waiting for an answer",
+            "see what is with 'git kb status'",
+        )
+    return changes
+
+
+def _answering(store: Store, current: Record, accept: bool, reason: str | None) -> list[Change]:
+    if current.text("status") not in ("proposed", "rejected" if accept else "proposed"):
+        return []
+    if not accept:
+        # A rejected entry or card is worth remembering; these would only stand in the way.
+        is_dropped = current.kind in ("workspace", "document", "journal", "area")
+        answer = {"status": "rejected", "reason": reason}
+        return [current.change(DELETE if is_dropped else "reject", answer)]
+    has_status = current.kind in ("decision", "proposal")
+    wanted = current.text("proposed_status") or ("accepted" if has_status else None)
+    values: dict[str, Any] = {"status": wanted, "proposed_status": None}
+    if current.kind == "decision" and current.number("number") is None:
+        values["number"] = store.highest_number("decision") + 1
+    acceptance = current.change("accept", values)
+    effects = entries.supersessions(store, current, acceptance) + _proposed_edit(store, current)
+    return [acceptance, *effects]
+
+
+def _settling_plan(store: Store, card: Record, accept: bool, reason: str | None) -> list[Change]:
+    """A card's answer goes for the children that were planned for it too."""
+    waiting = store.select(["card"], status="proposed")
+    children = [x for x in waiting if x.text("parent") == card.id and not x.text("proposed_from")]
+    answers = [(x, change) for x in children for change in _answering(store, x, accept, reason)]
+    own = _answering(store, card, accept, reason)
+    if not accept:
+        is_refused = not (own or answers or card.text("status") == "rejected")
+        if is_refused and planning.needs_approval(card):
+            own = [card.change("approve", {"status": "dropped"})]
+        return [*own, *(change for _, change in answers)]
+    if not own and (planning.is_closed(card) or (approval.is_approved(card) and not children)):
+        return []
+    change = own[0] if own else card.change("approve")
+    if children:  # it is done when they are
+        change = change._replace(add={"needs": [child.id for child in children]})
+    return [approval.approving(store, *each) for each in [(card, change), *answers]]
 
 
 def _proposed_edit(store: Store, proposal: Record) -> list[Change]:

@@ -1,10 +1,22 @@
 """Settling conflicts and proposals."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from gitkb.app import editing, views
 from gitkb.cli.call import Call, Group, command
 from gitkb.cli.render import records as render
+from gitkb.errors import BadInput
+
+if TYPE_CHECKING:
+    from gitkb.app.deciding import Decided
+
+remember_option = click.option(
+    "--remember/--no-remember",
+    default=None,
+    help="Keep the message as a decision, or do not; by default, if it gives a reason.",
+)
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -32,8 +44,28 @@ def resolve(call: Call, name: str, field: str | None, take: str | None) -> None:
     call.done("Resolved", store, editing.resolve_conflict(store, record, field, take))
 
 
+def decided(call: Call, verb: str, outcome: "Decided") -> None:
+    """Report what a person did to a card, and what was kept of their reason."""
+    store, show = outcome.store, call.views
+    decision = outcome.decision and show.of(store, outcome.decision)
+    children = show.of_all(store, outcome.children)
+    lines = list(render.listing(children, "  "))
+    if decision:
+        lines.append(render.outcome("Remembered", decision))
+        lines += [f"  for {', '.join(decision['files'])}"] * bool(decision["files"])
+    report = outcome.report and show.of(store, outcome.report)
+    also = {"report": report, "decision": decision, "children": children}
+    call.done(verb, store, outcome.card, lines, also=also)
+
+
 def _settle(
-    call: Call, name: str, *, accept: bool, reason: str | None = None, dry_run: bool = False
+    call: Call,
+    name: str,
+    *,
+    accept: bool,
+    reason: str | None = None,
+    dry_run: bool = False,
+    remember: bool | None = None,
 ) -> None:
     from gitkb.app.publishing import publish
 
@@ -46,18 +78,34 @@ def _settle(
     if dry_run:
         call.done("Would accept", store, record)
         return
-    settled = editing.settle(store, record, accept=accept, reason=reason)
+    outcome = None
+    if accept and record.kind == "card":
+        from gitkb.app import deciding
+
+        outcome = deciding.accept_plan(call.kb, record.id, reason or "", remember=remember)
+    elif accept and reason:
+        raise BadInput("only a card's approval takes a reason", "leave out -m")
+    else:
+        editing.settle(store, record, accept=accept, reason=reason)
     if store.upstream:  # someone is waiting for the answer
         call.out.warn(*publish(store))
-    call.done("Accepted" if accept else "Rejected", store, store.require(settled.id))
+    if outcome:  # publishing may have renumbered its decision
+        decision = outcome.decision and store.require(outcome.decision.id)
+        decided(call, "Accepted", outcome._replace(decision=decision))
+    else:
+        call.done("Accepted" if accept else "Rejected", store, store.require(record.id))
 
 
 @command()
 @click.argument("name", metavar="ID")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-def accept(call: Call, name: str, dry_run: bool) -> None:
-    """Accept a proposal. Only a person may."""
-    _settle(call, name, accept=True, dry_run=dry_run)
+@click.option("-m", "--message", metavar="TEXT", help="Why this plan, to keep as a decision.")
+@remember_option
+def accept(
+    call: Call, name: str, dry_run: bool, message: str | None, remember: bool | None
+) -> None:
+    """Accept a proposal, or approve a card's plan. Only a person may."""
+    _settle(call, name, accept=True, reason=message, dry_run=dry_run, remember=remember)
 
 
 @command()

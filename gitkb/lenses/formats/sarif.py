@@ -93,10 +93,11 @@ def _document(report: Report, findings: Sequence[Finding], most: int) -> str:
             {"level": level, "message": _message(text)} for level, text in notices[:most]
         ],
     }
+    category = "review" if isinstance(report, wording.Review) else "gate"
     run = {
         "tool": {"driver": {"name": "gitkb", "rules": [_rule(worst[r]) for r in sorted(worst)]}},
         # Its own category, so that a scan of one change never replaces a scan of everything.
-        "automationDetails": {"id": "gitkb/gate/"},
+        "automationDetails": {"id": f"gitkb/{category}/"},
         "invocations": [invocation],
         "results": [_result(*each) for each in wording.identified(shown)],
     }

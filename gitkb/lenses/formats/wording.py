@@ -15,6 +15,18 @@ _LONGEST = 2000
 _LEFT_BY_PRINTABLE = re.compile("[\t\ud800-\udfff\ufffe\uffff]")
 
 
+class Review(Report):
+    """A review has its own verdict and exit code, and more to say than the checks have."""
+
+    headline: str
+    code: int
+    sections: Mapping[str, Sequence[str]]
+
+    @property
+    def exit_code(self) -> int:
+        return self.code
+
+
 def plain(text: str) -> str:
     """One line that a log, JSON and XML can all hold."""
     return _LEFT_BY_PRINTABLE.sub(lambda match: ascii(match[0])[1:-1], printable(text))
@@ -26,6 +38,9 @@ def prose(text: str) -> str:
 
 
 def summary(report: Report) -> str:
+    if isinstance(report, Review):
+        scope = f"{counted(report.files, 'file')} in {report.subject}"
+        return prose(f"{report.headline}; reviewed {scope}")
     advice = len(report.findings) - len(report.blocking)
     verdict = "Could not check everything" if report.failures else "Passed"
     if report.blocking:
@@ -46,7 +61,8 @@ def described(finding: Finding) -> str:
 
 
 def skipped(skip: Skip) -> str:
-    what = " on ".join(filter(None, (skip.check or skip.lens, skip.path)))
+    name = skip.lens if skip.check == "review" and skip.lens else skip.check or skip.lens
+    what = " on ".join(filter(None, (name, skip.path)))
     return prose(f"{what}: {skip.reason}" if what else skip.reason)
 
 
@@ -68,7 +84,9 @@ def _covering(decision: Mapping[str, Any]) -> str:
 
 def notes(report: Report) -> dict[str, list[str]]:
     """What a reviewer should know beside the findings and failures, by heading."""
+    more = report.sections if isinstance(report, Review) else {}
     sections = {
+        **{heading: [prose(line) for line in lines] for heading, lines in more.items()},
         "Waived": [waived(*each) for each in report.waived],
         "Rules lifted recently": [
             prose(f"{_name(each)}: {each['how']} by {each['author']}, {each['time']}")

@@ -1,0 +1,215 @@
+"""What only a person does to a card: approve its plan, sign it off, resolve its escalation."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gitkb import reports
+from gitkb.app import capturing, desks, editing
+from gitkb.app.capturing import Moment
+from gitkb.app.kb import Kb
+from gitkb.cards import approval, holding, planning, states, target
+from gitkb.errors import BadInput, NotFound, Refused
+from gitkb.git.transport import Unreachable
+from gitkb.landing import merging
+from gitkb.landing.work import Desk, Work
+from gitkb.local import LocalState
+from gitkb.review import lessons, standing
+from gitkb.store import Change, Record, Store
+
+CHANGES = "changes"
+
+
+class Decided(NamedTuple):
+    store: Store
+    card: Record
+    report: Record | None = None  # of the sign-off or the resolution
+    decision: Record | None = None  # if the reason was worth keeping
+    children: Sequence[Record] = ()  # that were accepted with their plan
+
+
+def _is_kept(message: str, remember: bool | None, *, is_instruction: bool = False) -> bool:
+    if remember and not message:
+        raise BadInput("there is no reason to remember", "give one with -m TEXT")
+    if remember is None:
+        return lessons.is_a_reason(message, is_instruction=is_instruction)
+    return remember
+
+
+def _outcome(store: Store, card: Record, written: Sequence[Change]) -> Decided:
+    def first(kind: str) -> Record | None:
+        return next((store.require(c.record) for c in written if c.kind == kind), None)
+
+    others = [store.require(c.record) for c in written if c.kind == "card" and c.record != card.id]
+    return Decided(store, store.require(card.id), first("report"), first("decision"), others)
+
+
+def accept_plan(
+    kb: Kb, name: str, message: str = "", *, remember: bool | None = None, plan: str | None = None
+) -> Decided:
+    """Approve a card, with any children proposed for it. With `plan`, only if it is still that."""
+    store, card = kb.find(name, ["card"])
+    store.actor.require_person("approve a plan")
+    message, written = message.strip(), list[Change]()
+    is_kept = _is_kept(message, remember)
+
+    def changes() -> list[Change]:
+        current = store.require(card.id)
+        if plan and plan != approval.plan_of(current):
+            raise Refused(
+                f"the plan of card '{card.name}' has changed since you read it",
+                f"look again with 'git kb show {card.name}'",
+            )
+        written[:] = editing.settling(store, current, accept=True)
+        if is_kept:
+            covered = store.select("card", id=[c.record for c in written])
+            globs = dict.fromkeys(glob for each in covered for glob in each.items("files"))
+            whole = current._replace(fields={**current.fields, "files": list(globs)})
+            written.extend(capturing.deciding(kb, store, whole, Moment("plan approval", message)))
+        elif message:
+            written.append(planning.commenting(store, current, message))
+        return written
+
+    store.write(changes)
+    return _outcome(store, card, written)
+
+
+def _desk_for(kb: Kb, name: str, deed: str) -> tuple[Desk, Record]:
+    desk = desks.desk(kb, name)
+    desk.store.actor.require_person(deed)
+    with contextlib.suppress(Unreachable):
+        merging.catch_up(desk)
+    return desk, desk.leases.card(name)
+
+
+def _changed(desk: Desk, commit: str | None) -> list[str]:
+    tip = target.known_tip(desk.code, desk.target)
+    return desk.changed_paths(tip, commit) if tip and commit else []
+
+
+def _publish(desk: Desk, card: Record, plan: Callable[[Record], list[Change]]) -> Decided:
+    """Someone is waiting for the answer, so it goes to the remote first, if that can be reached."""
+    written: list[Change] = []
+
+    def changes(provisional: bool) -> list[Change]:
+        current = desk.store.require(card.id)
+        if approval.plan_of(current) != approval.plan_of(card):
+            raise Refused(
+                f"the plan of card '{card.name}' has just changed", "run the command again"
+            )
+        written[:] = plan(current)
+        return written
+
+    try:
+        desk.leases.claim(changes)
+    except Unreachable:
+        desk.leases.claim(changes, offline=True)
+        desk.warn("the remote is out of reach, so this is only here until 'git kb sync'")
+    return _outcome(desk.store, card, written)
+
+
+def _require_seen(desk: Desk, work: Work, commit: str | None) -> None:
+    seen = commit or LocalState.of_clone(desk.code).get(f"reviewed:{work.card.id}")
+    if seen and not (work.commit or "").startswith(seen):
+        raise Refused(
+            f"the branch has moved since {seen[:8]}, which you reviewed",
+            f"look again with 'git kb queue {work.card.name}'",
+        )
+
+
+def _sending_back(desk: Desk, card: Record, message: str) -> list[Change]:
+    changes = [planning.commenting(desk.store, card, message)]
+    lease = holding.current(desk.store, card.id)
+    if planning.is_external(card):
+        changes.append(card.change("rework", {"status": "in-progress"}))
+    elif lease and states.of(lease) == states.READY:
+        fields = {"reason": f"changes requested: {message}", "expires": desk.leases._expiry(card)}
+        changes.append(states.move(lease, "rework", desk.store.actor, **fields))
+    return changes
+
+
+def sign_off(
+    kb: Kb,
+    name: str,
+    *,
+    approve: bool,
+    message: str = "",
+    commit: str | None = None,
+    remember: bool | None = None,
+) -> Decided:
+    """Approve a card's commit, or send it back. With `commit`, only if that is still its tip."""
+    desk, card = _desk_for(kb, name, "sign off a card")
+    store, message = desk.store, message.strip()
+    if not (approve or message):
+        raise BadInput("a request for changes needs its reason", "say what must change with -m")
+    is_kept = _is_kept(message, remember, is_instruction=not approve)
+    work = desk.require_work(card)
+    if not work.is_live:
+        raise Refused(f"the work on card '{card.name}' is over", "see 'git kb queue'")
+    changed = _changed(desk, work.commit)
+    if approve and not changed:
+        raise Refused(f"card '{card.name}' has no work to sign off", "see 'git kb queue'")
+    if approve or commit:
+        _require_seen(desk, work, commit)
+
+    def plan(current: Record) -> list[Change]:
+        approval.require_unescalated(current)
+        now = standing.of(store, current, work.commit)
+        objections = standing.objections(now.review) if now.review and not now.skipped else []
+        if approve and objections and not message:
+            raise Refused(
+                f"the review of card '{card.name}' asks for changes",
+                "to approve it all the same, say why with -m",
+                tuple(objections[:10]),
+            )
+        values = {
+            "verdict": standing.APPROVE if approve else CHANGES,
+            "plan": approval.plan_of(current),
+            **({"message": message} if message else {}),
+            **({"review": now.review.id} if now.review else {}),
+        }
+        changes = [reports.creation(standing.SIGNOFF, card.id, work.commit or "", values)]
+        changes += [] if approve else _sending_back(desk, current, message)
+        if is_kept:
+            moment = capturing.about_review("sign-off", message, now.review, changed)
+            moment = moment._replace(commit=work.commit if approve else None)
+            changes += capturing.deciding(kb, store, current, moment)
+        return changes
+
+    return _publish(desk, card, plan)
+
+
+def resolve_escalation(
+    kb: Kb, name: str, choice: str, message: str = "", *, remember: bool | None = None
+) -> Decided:
+    """Retry for more rounds, skip the review that failed, or abort the card."""
+    if choice not in standing.CHOICES:
+        raise BadInput(f"'{choice}' resolves nothing", f"use one of {', '.join(standing.CHOICES)}")
+    desk, card = _desk_for(kb, name, "resolve an escalation")
+    store, message = desk.store, message.strip()
+    is_kept = _is_kept(message, remember, is_instruction=choice == standing.RETRY)
+
+    def plan(current: Record) -> list[Change]:
+        if not current.text("escalation"):
+            raise NotFound(f"card '{card.name}' is not escalated", "see 'git kb queue'")
+        # The commit that failed, and not one that came after it unreviewed.
+        review = standing.of(store, current, None).last_review
+        commit = review.text("commit") if review else ""
+        values = {"choice": choice, "plan": approval.plan_of(current)}
+        values |= {"message": message} if message else {}
+        changes = [reports.creation(standing.RESOLUTION, card.id, commit, values)]
+        ending = {"status": "dropped"} if choice == standing.ABORT else {}
+        changes.append(current.change(choice, {"escalation": None, **ending}))
+        lease = holding.current(store, card.id)
+        if lease and holding.is_open(lease) and choice == standing.ABORT:
+            changes.append(states.move(lease, "revoke", store.actor, reason=message or None))
+        elif lease and holding.is_open(lease):  # the wait was not the holder's doing
+            changes.append(lease.change("renew", {"expires": desk.leases._expiry(current)}))
+        changes += [planning.commenting(store, current, message)] if message else []
+        if is_kept:
+            changed = review.items("changed") if review else []
+            moment = capturing.about_review(f"escalation: {choice}", message, review, changed)
+            changes += capturing.deciding(kb, store, current, moment)
+        return changes
+
+    return _publish(desk, card, plan)

@@ -1,0 +1,76 @@
+"""Putting the calls to a model, in parallel."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from gitkb import models
+from gitkb.git import Repo
+from gitkb.models import Answer, ModelFailed, Runner, Tokens
+from gitkb.review import prompts, results
+from gitkb.review.prompts import Assignment, Call, Task
+from gitkb.review.results import Result
+
+_MAY_READ = "\n\nYou may read the project's files, as the change leaves them, to check a suspicion."
+
+
+class Spent(NamedTuple):
+    calls: int = 0
+    tokens: Tokens = Tokens()
+
+
+@contextlib.contextmanager
+def _copy_of(folder: str) -> Iterator[str]:
+    """So that one lens cannot leave anything behind for another."""
+    with tempfile.TemporaryDirectory(prefix="gitkb-snapshot-") as copy:
+        yield os.path.realpath(shutil.copytree(folder, copy, dirs_exist_ok=True))
+
+
+def _ask(runner: Runner, call: Call, snapshot: str | None) -> Answer | ModelFailed:
+    try:
+        if snapshot is None or not call.is_alone:
+            return runner.ask(prompts.SYSTEM, call.prompt, call.schema)
+        with _copy_of(snapshot) as folder:
+            return runner.ask(prompts.SYSTEM + _MAY_READ, call.prompt, call.schema, folder)
+    except ModelFailed as failure:
+        return failure
+
+
+def _result(
+    task: Task, lens: Assignment, replies: Sequence[tuple[Call, Answer | ModelFailed]]
+) -> Result:
+    answers, errors = [], []
+    for call, reply in replies:
+        where = f"in part {call.part} of {call.parts}, " * (call.parts > 1)
+        if isinstance(reply, ModelFailed):
+            errors.append(f"{where}{reply.message}; {reply.hint}")
+        elif own := [each for each in reply.data["results"] if each["lens"] == lens.id]:
+            answers += own
+        else:
+            errors.append(f"{where}the model gave no result for it")
+    return results.of(task, lens, answers, errors)
+
+
+def run(
+    runner: Runner, repo: Repo, commit: str | None, task: Task, wanted: Sequence[Assignment]
+) -> tuple[dict[str, Result], Spent]:
+    calls = prompts.calls(task, wanted, runner.budget)
+    with contextlib.ExitStack() as held:
+        needs_files = runner.reads_folder and any(call.is_alone for call in calls)
+        snapshot = held.enter_context(models.snapshot(repo, commit)) if needs_files else None
+        pool = held.enter_context(ThreadPoolExecutor(runner.jobs))
+        try:
+            replies = list(pool.map(lambda call: (call, _ask(runner, call, snapshot)), calls))
+        except BaseException:
+            runner.cancel()
+            raise
+    found = {
+        lens.id: _result(task, lens, [each for each in replies if lens in each[0].lenses])
+        for lens in wanted
+    }
+    spent = Spent(len(calls), Tokens.total(reply.tokens for _, reply in replies))
+    return {name: each._replace(reviewer=runner.label) for name, each in found.items()}, spent

@@ -1,0 +1,54 @@
+"""Which of the things said about a card are worth keeping as decisions."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from gitkb.review import standing
+from gitkb.store import Record
+from gitkb.text import first_line
+
+_PLEASANTRIES = """
+    a ack agreed ahead all and approve approved as by can clean do done excellent fine for fix fixed
+    go good great has i in is it job land let lgtm look looked looks me merge nice now of off ok
+    okay on passed perfect plan please proceed ready review reviewed right s seems ship sign signed
+    sounds tested thank thanks that the this to us verified very we well with work works yes you
+"""
+# A request for changes is mostly about this one commit, unless it gives a reason or a rule.
+_LASTING = re.compile(
+    r"(?i)\b(because|since|so that|otherwise|instead|rather than|always|never|must|prefer|avoid"
+    r"|from now on|policy|convention)\b"
+)
+_LEAST_WORDS = 2
+_TITLE = 100
+
+
+def is_a_reason(message: str, *, is_instruction: bool = False) -> bool:
+    words = set(re.findall(r"[^\W\d_]+", message.lower())) - set(_PLEASANTRIES.split())
+    # Some scripts put no spaces between words.
+    has_substance = len(words) >= _LEAST_WORDS or any(len(w.encode()) > 20 for w in words)
+    return has_substance and (not is_instruction or bool(_LASTING.search(message)))
+
+
+def title_of(reason: str) -> str:
+    sentences = re.split(r"(?<=\w\w[.!?])\s+|\n", reason.strip())
+    telling = next((each for each in sentences if is_a_reason(each)), sentences[0])
+    return first_line(telling.rstrip("."), _TITLE)
+
+
+def learned(earlier: Record, now: Record) -> list[dict[str, Any]]:
+    """The blockers that drew a general lesson, and that the work has since changed to meet."""
+    if earlier.text("of") != standing.OF_WORK or earlier.text("change") == now.text("change"):
+        return []
+    passed = {x.get("id") for x in standing.rows(now, "lenses") if x.get("verdict") == "pass"}
+    remaining: Sequence[dict[str, Any]] = [
+        each for field in ("findings", "waivers") for each in standing.rows(now, field)
+    ]
+    return [
+        finding
+        for finding in standing.blockers(earlier)
+        if isinstance(finding.get("lesson"), str)
+        and is_a_reason(finding["lesson"])
+        and finding.get("lens") in passed
+        and all(each.get("fingerprint") != finding.get("fingerprint") for each in remaining)
+    ]

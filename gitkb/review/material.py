@@ -1,0 +1,176 @@
+"""A change as a reviewer reads it: numbered lines with their context, split to fit a budget."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitkb import models, text
+from gitkb.git import GitError, Repo
+from gitkb.git.diffs import FileChange, Version
+from gitkb.git.objects import read_blobs
+from gitkb.lenses.change import MAX_SCANNED_BYTES, Diff, Source
+from gitkb.lenses.findings import Skip
+
+ADDED, REMOVED, KEPT = "+", "-", " "
+_CONTEXT = 5
+_HEADS = re.compile(
+    rb"^(?:diff --git a/old/(\d+) |@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE
+)
+Edit = tuple[range, range]  # positions in the old lines and the new, from 0
+
+
+class Row(NamedTuple):
+    mark: str
+    number: int  # in the new file; for a removed line, that of the line now in its place
+    text: str
+
+
+class File(NamedTuple):
+    path: str
+    note: str
+    rows: Sequence[Row] = ()
+    old: Sequence[str] = ()
+    new: Sequence[str] = ()
+
+    @property
+    def heading(self) -> str:
+        return f"=== {text.printable(self.path)} ({self.note})"
+
+
+class Material(NamedTuple):
+    files: dict[str, File]
+    skipped: list[Skip]
+    digest: str  # of the change's content alone, so a rebase keeps it
+
+
+def _lines(content: str) -> list[str]:
+    return content.removesuffix("\n").split("\n") if content else []
+
+
+def _edits(repo: Repo, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[Edit]]:
+    """One git process on numbered copies, so no attribute or file name can hide a change."""
+    found: list[list[Edit]] = [[] for _ in pairs]
+    with tempfile.TemporaryDirectory(prefix="gitkb-diff-") as folder:
+        for side, name in enumerate(("old", "new")):
+            os.mkdir(os.path.join(folder, name))
+            for number, pair in enumerate(pairs):
+                with open(os.path.join(folder, name, str(number)), "wb") as file:
+                    file.write("".join(f"{x}\n" for x in pair[side]).encode(errors="replace"))
+        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--text", "-U0")
+        layout = ("--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/", "--histogram")
+        result = repo.attempt(
+            *("-C", folder, "diff", "--no-index", *plain, *layout, f"-O{os.devnull}", "old", "new"),
+            config={"core.autocrlf": "false", "core.attributesFile": os.devnull},
+            env={"GIT_DIFF_OPTS": ""},
+        )
+    if result.code > 1 or (result.code and not result.stdout):
+        raise GitError("diff", result.stderr)
+    current = 0
+    for head in _HEADS.finditer(result.stdout):
+        if head[1]:
+            current = int(head[1])
+        else:
+            found[current].append((_span(head[2], head[3]), _span(head[4], head[5])))
+    return found
+
+
+def _span(start: bytes, length: bytes | None) -> range:
+    count = 1 if length is None else int(length)
+    first = int(start) - bool(count)  # an empty span is named by the line before it
+    return range(first, first + count)
+
+
+def _rows(old: Sequence[str], new: Sequence[str], edits: Sequence[Edit]) -> Iterator[Row]:
+    shown = 0
+    for position, (removed, added) in enumerate(edits):
+        before = range(max(shown, added.start - _CONTEXT), added.start)
+        following = edits[position + 1][1].start if position + 1 < len(edits) else len(new)
+        shown = min(added.stop + _CONTEXT, following)
+        place = max(1, min(added.start + 1, len(new)))
+        yield from (Row(KEPT, n + 1, new[n]) for n in before)
+        yield from (Row(REMOVED, place, old[n]) for n in removed)
+        yield from (Row(ADDED, n + 1, new[n]) for n in added)
+        yield from (Row(KEPT, n + 1, new[n]) for n in range(added.stop, shown))
+
+
+def _note(change: FileChange) -> str:
+    if change.is_deleted or not change.earlier:
+        return "deleted" if change.is_deleted else "new"
+    before = change.earlier[0]
+    renamed = [f"renamed from {text.printable(before.path)}"] * (before.path != change.path)
+    mode = [f"mode {before.mode} to {change.now.mode}"] * (before.mode != change.now.mode)
+    return ", ".join(renamed + mode) or "changed"
+
+
+def _texts(diff: Diff) -> Iterator[tuple[FileChange, Source | None]]:
+    """Deleted files too, which the checks have no use for. None where there is no text."""
+
+    def is_readable(version: Version) -> bool:
+        size = diff.sizes.get(version.oid) if version.is_file else None
+        return size is not None and size <= MAX_SCANNED_BYTES
+
+    wanted = [v for c in diff.changes for v in (c.now, *c.earlier[:1]) if is_readable(v)]
+    contents = read_blobs(diff.repo, [version.oid for version in wanted], offline=False)
+    for change in diff.changes:
+        versions = (change.now, *change.earlier[:1])
+        now, *earlier = (next(contents) if is_readable(each) else None for each in versions)
+        old = [(change.path, data) for data in earlier if data is not None]
+        if change.is_deleted and old and not text.is_binary(old[0][1]):
+            now = b""
+        source = None if now is None else Source(change, now, old)
+        yield change, None if source and source.is_binary else source
+    contents.close()
+
+
+def read(diff: Diff) -> Material:
+    files, skipped, compared = {}, [], []
+    for change, source in _texts(diff):
+        path = change.path.encode(errors="replace").decode()
+        files[path] = File(path, _note(change))
+        if source is None:
+            files[path] = File(path, f"{_note(change)}; its content is not shown")
+            skipped.append(Skip("no lens read it, since it is not text", path, check="review"))
+        else:
+            compared.append((path, source.earlier[0][1] if source.earlier else "", source.text))
+    edits = _edits(diff.repo, [(_lines(old), _lines(new)) for _, old, new in compared])
+    for (path, *sides), found in zip(compared, edits, strict=True):
+        # Whole files, since a secret is not always recognised from a piece of it.
+        old, new = (_lines(models.mask(side, path)) for side in sides)
+        files[path] = files[path]._replace(rows=list(_rows(old, new, found)), old=old, new=new)
+    identity = ascii([(change.now, change.earlier) for change in diff.changes])
+    return Material(files, skipped, hashlib.sha256(identity.encode()).hexdigest()[:16])
+
+
+def _shown(file: File, width: int) -> Iterator[str]:
+    """Every line has a margin, so that a file's text cannot pass for part of the prompt."""
+    last = 0
+    for row in file.rows:
+        if last and row.number > last + 1:
+            yield "..."
+        last = row.number - (row.mark == REMOVED)
+        margin = f"{row.mark}{'' if row.mark == REMOVED else row.number:>5}"
+        line = text.printable(row.text.removesuffix("\r").replace("\t", "    "))
+        for start in range(0, len(line) or 1, width):
+            yield f"{margin}{'>' if start else '|'}{line[start : start + width]}"
+
+
+def split(material: Material, room: int) -> list[str]:
+    """All of the change, in parts of about `room` characters. A file that fits stays whole."""
+    parts: list[list[str]] = [[]]
+    used = 0
+    for file in material.files.values():
+        lines = [file.heading, *_shown(file, max(room // 2, 80))]
+        size = sum(len(line) + 1 for line in lines)
+        if used and used + size > room >= size:
+            parts.append([])
+            used = 0
+        for position, line in enumerate(lines):
+            if used and used + len(line) + 1 > room:
+                parts.append([f"{file.heading}, continued"] if position else [])
+                used = sum(len(each) + 1 for each in parts[-1])
+            parts[-1].append(line)
+            used += len(line) + 1
+    return ["\n".join(part) for part in parts]

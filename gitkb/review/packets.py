@@ -1,0 +1,196 @@
+"""A review handed to the agent or person already at work, and their results taken back.
+
+A packet's folder is temporary, since an agent's sandbox may shut it out of the git directory, and
+anything in the work tree would be a change of its own.
+"""
+
+import hashlib
+import json
+import os
+import re
+import stat
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gitkb import models, secrets, text
+from gitkb.actor import Actor
+from gitkb.errors import BadInput, Failed, NotFound, Refused
+from gitkb.git import Repo
+from gitkb.lenses.router import SUBAGENT
+from gitkb.review import prompts, results, schemas
+from gitkb.review.prompts import Assignment, Task
+from gitkb.review.results import Result
+
+MANIFEST = "packet.json"
+_EXAMPLE = {
+    "lens": "LENS",
+    "examined": ["PATH: what you checked"],
+    "findings": [
+        {
+            "path": "PATH",
+            "line": 1,
+            "quote": "",
+            "message": "",
+            "scenario": "",
+            "fix": "",
+            "severity": "high",
+            "preexisting": False,
+            "decision": "",
+            "lesson": "",
+        }
+    ],
+    "checklist": [{"item": 1, "evidence": "", "status": "met"}],
+    "verdict": "fail",
+}
+
+
+class Packet(NamedTuple):
+    id: str
+    path: str  # of its manifest, which is what `--submit` takes
+    results: dict[str, str]  # the one file that each lens may write
+    text: str
+
+
+class Submission(NamedTuple):
+    packet: str | None  # None if the results do not say which they answer
+    order: dict[str, Any] | None  # what was reviewed, if this machine wrote the packet
+    results: list[Any]
+
+
+def id_of(task: Task) -> str:
+    keys = " ".join(task.key(lens) for lens in task.assignments)
+    return hashlib.sha256(keys.encode()).hexdigest()[:12]
+
+
+def _folder(repo: Repo, packet: str) -> str:
+    clone = hashlib.sha256(os.fsencode(os.path.realpath(repo.common_dir))).hexdigest()[:8]
+    return os.path.join(tempfile.gettempdir(), f"gitkb-review-{clone}-{packet}")
+
+
+def _require_own(folder: str) -> None:
+    """Its name can be guessed, and the temporary folder is shared."""
+    facts = os.lstat(folder)
+    is_ours = not hasattr(os, "getuid") or facts.st_uid == os.getuid()
+    if not (stat.S_ISDIR(facts.st_mode) and is_ours):
+        raise Failed(f"'{folder}' is not your own folder", "set TMPDIR to one that is")
+
+
+def _text(task: Task, wanted: Sequence[Assignment], files: Mapping[str, str], path: str) -> str:
+    places = (
+        f"- {lens.id}: {files[lens.id]}"
+        + " (best run alone, by a subagent)" * (lens.mode == SUBAGENT)
+        for lens in wanted
+    )
+    sections = [
+        "# Review packet",
+        prompts.SYSTEM,
+        f"A lens's result is one JSON object:\n\n{json.dumps(_EXAMPLE)}",
+        "Each lens may write its own result file, and no other file:\n\n" + "\n".join(places),
+        f"Then run: git kb review --submit {path}",
+        prompts.whole(task, wanted),
+    ]
+    return models.mask("\n\n".join(sections)) + "\n"
+
+
+def write(repo: Repo, task: Task, wanted: Sequence[Assignment], order: Mapping[str, Any]) -> Packet:
+    packet = id_of(task)
+    folder = _folder(repo, packet)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    _require_own(folder)
+    os.makedirs(os.path.join(folder, "results"), exist_ok=True)
+    files = {lens.id: os.path.join(folder, "results", f"{lens.id}.json") for lens in wanted}
+    path = os.path.join(folder, MANIFEST)
+    made = Packet(packet, path, files, _text(task, wanted, files, path))
+    manifest = json.dumps({"packet": packet, "order": order, "lenses": list(files)}, indent=2)
+    for name, content in ((MANIFEST, manifest), ("packet.md", made.text)):
+        with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
+            file.write(content)
+    return made
+
+
+def parsed(content: str, name: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not valid JSON: {error}", "mend it and submit again") from None
+
+
+def _read(path: str) -> Any:
+    with open(path, "rb") as file:
+        return parsed(text.decode_document(file.read()), f"'{path}'")
+
+
+def _written(folder: str, manifest: Mapping[str, Any]) -> list[Any]:
+    found = []
+    for lens in manifest["lenses"]:
+        path = os.path.join(folder, "results", f"{os.path.basename(str(lens))}.json")
+        if not os.path.isfile(path):
+            continue
+        result = _read(path)
+        if not isinstance(result, dict) or result.setdefault("lens", lens) != lens:
+            raise BadInput(
+                f"'{path}' is not a result of the lens '{lens}'",
+                "each lens writes one JSON object, to its own file",
+            )
+        found.append(result)
+    if not found:
+        raise NotFound(
+            "no lens has written its result yet", f"see '{os.path.join(folder, 'packet.md')}'"
+        )
+    return found
+
+
+def _is_manifest(document: Any) -> bool:
+    types = {"packet": str, "order": dict, "lenses": list}
+    return isinstance(document, dict) and all(type(document.get(k)) is t for k, t in types.items())
+
+
+def submission(repo: Repo, document: Any, path: str | None = None) -> Submission:
+    """`document` is a manifest, a lens's result, a list of those, or `{packet, results}`."""
+    here = os.path.dirname(os.path.abspath(path or ""))
+    if path and _is_manifest(document):
+        return Submission(document["packet"], document["order"], _written(here, document))
+    beside = os.path.join(os.path.dirname(here), MANIFEST)
+    if path and os.path.basename(here) == "results" and os.path.isfile(beside):
+        return submission(repo, _read(beside), beside)
+    if not (isinstance(document, dict) and document.keys() & {"packet", "results"}):
+        return Submission(None, None, document if isinstance(document, list) else [document])
+    packet, given = document.get("packet"), document.get("results")
+    if packet is not None and not re.fullmatch(r"[0-9a-f]{12}", str(packet)):
+        raise BadInput(f"'{packet}' is not a packet's id", "copy it from the review's output")
+    folder = _folder(repo, str(packet))
+    if packet is None or not os.path.isfile(os.path.join(folder, MANIFEST)):
+        return Submission(packet, None, given or [])
+    _require_own(folder)
+    if not _is_manifest(manifest := _read(os.path.join(folder, MANIFEST))):
+        raise BadInput(f"packet {packet} is damaged", "ask for the review again")
+    return Submission(packet, manifest["order"], given or _written(folder, manifest))
+
+
+def accepted(task: Task, given: Submission, actor: Actor) -> dict[str, Result]:
+    """The results by lens, if all of them are valid and for this very change."""
+    import jsonschema
+
+    if given.packet not in (None, id_of(task)):
+        raise Refused(
+            f"packet {given.packet} is not for this change as it is now",
+            "the code, a lens, the card or a decision has changed; ask for the review again",
+        )
+    schema = schemas.lenient(schemas.of_results([lens.id for lens in task.assignments]))
+    errors = jsonschema.Draft202012Validator(schema).iter_errors({"results": given.results})
+    problems = [f"{error.json_path[2:]}: {text.first_line(error.message, 200)}" for error in errors]
+    found = {}
+    who = str(actor.identity) + (f" (agent {actor.session})" if actor.session else "")
+    for lens in () if problems else task.assignments:
+        if own := [each for each in given.results if each["lens"] == lens.id]:
+            result = results.of(task, lens, secrets.mask_within(own))
+            problems += [f"{lens.id}: {result.error}"] if result.error else []
+            found[lens.id] = result._replace(submitted_by=who, submitted_session=actor.session)
+    if problems:
+        raise BadInput(
+            "nothing was stored: the results are not valid",
+            "mend them and submit again; the packet shows their form",
+            tuple(map(secrets.mask, problems[:20])),
+        )
+    return found
