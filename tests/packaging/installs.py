@@ -72,7 +72,9 @@ def serving(repo):
     with repo.start("gitkb", "web", "--no-open", "--port", "0", stderr=subprocess.STDOUT) as server:
         try:
             said = (re.search(rb"http://\S+", line) for line in server.stdout)
-            yield next(found[0].decode() for found in said if found)
+            address = next(filter(None, said), None)
+            assert address, "git kb web printed no address"
+            yield address[0].decode()
         finally:
             server.terminate()
 

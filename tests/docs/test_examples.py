@@ -1,0 +1,75 @@
+import contextlib
+import re
+
+import click
+import pytest
+
+from gitkb.cli.manual import tree
+from gitkb.errors import BadInput
+from tests.docs.examples import PAGES, invocations, read, script
+from tests.tracker.servers import GitHub
+
+API = "import requests\n\n\ndef fetch(url):\n    return requests.get(url, timeout=5)\n"
+NEEDS_THE_NETWORK = re.compile(r"^\s*(pipx?|uv|npm|make|curl|gh) |--url https://", re.M)
+
+
+def follow(world, text, code=0):
+    """Run a page's examples in a fresh clone, with a stand-in for GitHub at $GITHUB."""
+    commands = script(text)
+    assert not NEEDS_THE_NETWORK.search(commands), "indent a block that cannot run in a test"
+    project = world.clone("project")
+    project.commit({"src/api.py": API})
+    project.git("push", "-q")
+    if not re.search(r"^git kb init", commands, re.MULTILINE):
+        project.kb("init")
+    with contextlib.closing(GitHub("token")) as tracker:
+        env = {"GITHUB": tracker.url, "GIT_ALLOW_PROTOCOL": "file"}
+        return project.run("bash", "-c", commands, env=env, code=code)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if script(read(page))])
+def test_the_examples_run(world, page):
+    follow(world, read(page))
+
+
+def test_placeholders_are_filled_and_a_wrong_exit_code_fails(world):
+    page = """
+<!-- before: NAME="two words" -->
+```sh
+git kb init -h
+test NAME = 'two words'
+false  # exits 1
+echo reached
+true  # exits 1
+echo passed
+```
+"""
+    said = follow(world, page, code=1).out
+    assert said.endswith("reached\n")
+
+
+def misspelled(words):
+    """The first command or flag that the program does not have."""
+    path = []
+    for before, word in zip(["", *words], words, strict=False):
+        context = tree.context_of(path)
+        flags = {name: p for p in context.command.get_params(context) for name in p.opts}
+        if before.startswith("-") and before in flags and tree.takes_value(flags[before]):
+            continue
+        if re.match(r"--?[a-z]", word):
+            if word.partition("=")[0] not in flags:
+                return word
+        elif isinstance(context.command, click.Group) and re.fullmatch(r"[a-z-]+", word):
+            try:
+                tree.context_of([*path, word])
+            except BadInput:
+                return word
+            path.append(word)
+    return None
+
+
+def test_every_command_and_flag_that_a_page_mentions_exists():
+    sample = "`git kb work stat` or\n\n    git kb -w a list --knid x\n    git kb list -n 1 # --x\n"
+    assert [misspelled(words) for words in invocations(sample)] == ["--knid", None, "stat"]
+    mentions = [(page, words) for page in PAGES for words in invocations(read(page))]
+    assert not [(page, " ".join(words)) for page, words in mentions if misspelled(words)]
