@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitkb import secrets
 from gitkb.context.standing import Standing
 from gitkb.errors import BadInput
 from gitkb.exchange import files
@@ -99,7 +100,12 @@ def read(request: Request) -> Reading:
         if not paths:
             raise BadInput(f"'{request.path}' has no AGENTS.md or CLAUDE.md", "name the file")
     for path in paths:
-        yield from [path] if isinstance(path, Skip) else _file(request, path)
+        try:
+            yield from [path] if isinstance(path, Skip) else _file(request, path)
+        except BadInput as error:
+            if path == request.path:
+                raise
+            yield Skip(Place(str(path)), error.message)
 
 
 def _file(request: Request, path: str) -> Reading:
@@ -113,7 +119,7 @@ def _file(request: Request, path: str) -> Reading:
         values = {
             "text": text,
             "area": request.area or _AREA,
-            "tags": list(filter(None, [markdown.slug(heading, 40)])),
+            "tags": list(filter(None, [markdown.slug(secrets.mask(heading), 40)])),
             "files": [globs.beneath(folder)] if folder else [],
             "status": "proposed",
             "source": source if path != files.STDIN else None,

@@ -1,6 +1,7 @@
 """beads: `.beads/issues.jsonl`, or what `bd export` prints."""
 
 import os
+from functools import partial
 from typing import Any
 
 from gitkb.errors import BadInput
@@ -50,9 +51,11 @@ def read(request: Request) -> Reading:
             yield Skip(place, "it has no id")
         else:
             draft = _draft(place, row)
-            yield from _link(draft, row.pop("dependencies", None))
-            draft.extra |= {name: value for name, value in row.items() if name not in _DERIVED}
-            yield from items.unknown_fields(place, [n for n in draft.extra if n not in _KEPT])
+            if dependencies := row.pop("dependencies", None):
+                yield from _link(draft, dependencies)
+            if row:
+                draft.extra |= items.filled({k: v for k, v in row.items() if k not in _DERIVED})
+                yield from items.unknown_fields(place, [n for n in draft.extra if n not in _KEPT])
             drafts.append(draft)
     # Older versions list deletions in a file of their own.
     if path != files.STDIN and (
@@ -78,14 +81,8 @@ def _memory(request: Request, place: Place, row: files.Row) -> Item | Skip:
 
 
 def _draft(place: Place, row: files.Row) -> Draft:
-    """Takes from the row what it uses. A value of the wrong type stays, and so is kept."""
-
-    def text(name: str) -> str:
-        return "" if isinstance(row.get(name), list | dict) else as_text(row.pop(name, None))
-
-    def line(name: str) -> str:
-        return as_line(text(name))
-
+    """Takes from the row what it uses."""
+    text, line = partial(items.take_text, row), partial(items.take_line, row)
     source_id = line("id")
     draft = Draft(place, source_id.lower(), source_id, line("title"), line("status") or "open")
     draft.priority, draft.type = line("priority"), line("issue_type") or "task"
@@ -94,10 +91,13 @@ def _draft(place: Place, row: files.Row) -> Draft:
     if draft.status.lower() == "tombstone":
         draft.deleted, draft.status = True, ""
         draft.updated = as_line(row.get("deleted_at")) or draft.updated
-    sections = {"Design": text("design"), "Notes": text("notes")}
+    description = text("description")
+    for name in ("design", "notes"):
+        if section := text(name):
+            description = f"{description}\n\n## {name.capitalize()}\n\n{section}".lstrip("\n")
     draft.values = {
-        "description": cards.with_sections(text("description"), sections),
-        "criteria": cards.criteria(text("acceptance_criteria")),
+        "description": description,
+        "criteria": cards.criteria(listed) if (listed := text("acceptance_criteria")) else [],
         "tags": items.as_words(row.pop("labels", None)),
         "assignee": line("assignee"),
     }

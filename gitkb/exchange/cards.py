@@ -1,11 +1,12 @@
 """Turning another tracker's items into cards and comments, whatever the format."""
 
+import functools
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gitkb.cards import planning
+from gitkb import secrets
 from gitkb.exchange import items
 from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Skip, filled
 from gitkb.store import Change
@@ -70,8 +71,13 @@ class Draft:
     deleted: bool = False
 
 
+@functools.lru_cache(1000)  # a tracker uses the same few words throughout
+def _slug(word: str) -> str:
+    return markdown.slug(secrets.mask(word))  # in lower case, a secret would pass unseen
+
+
 def status_of(word: str) -> str | None:
-    return _STATUSES.get(markdown.slug(word))
+    return _STATUSES.get(_slug(word))
 
 
 def criteria(text: str) -> list[str]:
@@ -88,39 +94,37 @@ def criteria(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(items.as_line, found))))
 
 
-def with_sections(description: str, sections: Mapping[str, str]) -> str:
-    parts = [description, *(f"## {name}\n\n{text}" for name, text in sections.items() if text)]
-    return "\n\n".join(filter(None, parts))
-
-
 def build(
     request: Request, drafts: Sequence[Draft], ours: Mapping[str, str] | None = None
 ) -> Reading:
     """`ours` gives the id for each key that names a card which gitkb itself made."""
     ours = ours or {}
     keys = {draft.key for draft in drafts}
-    ids = {
-        key: ours.get(key) or request.id_for(key)
-        for key in keys.union(*((d.parent, *d.needs, *d.links) for d in drafts)) - {""}
-    }
+    named = keys | {key for d in drafts for key in (d.parent, *d.needs, *d.links) if key}
+    ids = {key: ours.get(key) or request.id_for(key) for key in named}
     elsewhere = request.store.many([ids[key] for key in ids.keys() - keys])
     present = keys | {key for key in ids if ids[key] in elsewhere}
     spelled = (text for d in drafts for text in (d.created, d.updated, *(c[2] for c in d.comments)))
     order = request.date_order or dates.order_of(spelled)
     yield from _without_cycles(drafts)
     for position, draft in enumerate(drafts, 1):
-        notes = list(_dangling(draft, present)) if draft.key != ids[draft.key] else []
+        # Our own export says nothing new about its links.
+        is_linked = (draft.parent or draft.needs) and draft.key != ids[draft.key]
+        notes = list(_dangling(draft, present)) if is_linked else []
         if not (draft.title or draft.deleted):
             yield Skip(draft.place, "it has no title")
             continue
-        created, updated = (_date(draft, name, order, notes) for name in ("created", "updated"))
+        created = _date(draft, "created", order, notes)
+        updated = _date(draft, "updated", order, notes)
         values = _values(request, draft, ids, notes)
         origin = request.origin(position, draft.author, created, updated)
         action = DELETE if draft.deleted else IMPORT
         card = Change("card", ids[draft.key], action, values, origin=origin)
         yield Item(draft.place, card, draft.unsaid, only_new=draft.key == card.record)
         if not draft.deleted:
-            yield from _comments(request, draft, card.record, order, notes)
+            yield from (
+                _comments(request, draft, card.record, order, notes) if draft.comments else ()
+            )
             yield from notes
 
 
@@ -136,29 +140,30 @@ def _values(
     request: Request, draft: Draft, ids: Mapping[str, str], notes: list[Note]
 ) -> dict[str, Any]:
     status = draft.values.get("status") or status_of(draft.status)
+    # A word that we know is kept in one letter case; any other exactly as it is.
+    theirs = draft.status.lower() if status_of(draft.status) else draft.status
     if draft.status and not status:
         status, shown = "backlog", first_line(draft.status, 60)
         cause = f"unknown status '{shown}' is kept in source_status; the card is in the backlog"
         notes.append(Note(draft.place, cause))
-    priority = _PRIORITIES.get(markdown.slug(draft.priority.removesuffix(".0")))
+    priority = _PRIORITIES.get(_slug(draft.priority.removesuffix(".0")))
     if draft.priority and not priority:
         draft.extra["priority"], shown = draft.priority, first_line(draft.priority, 60)
         notes.append(Note(draft.place, f"unknown priority '{shown}' is kept in source_fields"))
-    assert status in (None, *planning.STATUSES, "proposed", "rejected")
     return filled(
         {
             "title": draft.title,
             **draft.values,
             "status": status,
             "priority": priority,
-            "type": markdown.slug(draft.type),
+            "type": _slug(draft.type),
             "workspace": request.workspace or draft.values.get("workspace"),
             "parent": ids.get(draft.parent),
-            "needs": [ids[key] for key in dict.fromkeys(draft.needs) if key],
-            "links": [ids[key] for key in dict.fromkeys(draft.links) if key],
+            "needs": draft.needs and [ids[key] for key in dict.fromkeys(draft.needs) if key],
+            "links": draft.links and [ids[key] for key in dict.fromkeys(draft.links) if key],
             "source_id": draft.source_id,
-            "source_status": draft.status.lower() if draft.status.lower() != status else None,
-            "source_fields": filled(dict(sorted(draft.extra.items()))),
+            "source_status": theirs if theirs != status else None,
+            "source_fields": draft.extra and filled(dict(sorted(draft.extra.items()))),
         }
     )
 

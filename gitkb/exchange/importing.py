@@ -28,6 +28,7 @@ FORMATS = {
 CREATED, UPDATED, UNCHANGED = "created", "updated", "unchanged"
 _BATCH = 200
 _ROOM_FOR_HEADER = 4096
+_SURELY_FITS = MAX_EVENT_BYTES // 8  # characters, which JSON may spell with six bytes each
 
 Progress = Callable[[str, int], None]
 
@@ -100,27 +101,31 @@ class _Gathered:
         self._take(batch)
 
     def _take(self, batch: Sequence[Item]) -> None:
+        # One look at a whole batch costs far less than one at each item, and mostly settles it.
+        joined = "\n".join([text for item in batch for text in _texts(item.change)])
+        is_plain = len(joined) < _SURELY_FITS and not secrets.find(joined)
         for item in batch:
-            if checked := self._screened(item):
+            if checked := item if is_plain else self._screened(item):
                 self._add(checked)
 
     def _screened(self, item: Item) -> Item | None:
         change = item.change
         if found := secret_in(change):
             self.notes.append(Note(item.place, f"masked a secret ({found})"))
-            masked = {part: secrets.mask_within(dict(getattr(change, part))) for part in _VALUES}
-            change = change._replace(**masked)
+            values, added = (secrets.mask_within(dict(part)) for part in (change.set, change.add))
+            change = change._replace(set=values, add=added)
             if secret_in(change):
                 self.skipped.append(Skip(item.place, "it holds a secret that cannot be masked"))
                 return None
         if change.origin and change.origin.author:
-            author = secrets.mask(change.origin.author)[:200]
+            author = secrets.mask(change.origin.author)
             change = change._replace(origin=change.origin._replace(author=author))
-        if _is_too_large(change):
+        stamp = change.origin._asdict() if change.origin else {}
+        if len(events.encode(change, stamp)[1]) + _ROOM_FOR_HEADER > MAX_EVENT_BYTES:
             cause = f"a record may hold {MAX_EVENT_BYTES >> 20} MB at most"
             self.skipped.append(Skip(item.place, cause))
             return None
-        return item if change is item.change else item._replace(change=change)
+        return item._replace(change=change)
 
     def _add(self, item: Item) -> None:
         """Of two versions in one file the later counts: by their times, else by their places."""
@@ -137,18 +142,25 @@ class _Gathered:
             self.repeats += item.part_of is None
 
 
-_VALUES = ("set", "add")
-
-
 def _time(item: Item) -> int:
     return item.change.origin.revision if item.change.origin else 0
 
 
-def _is_too_large(change: Change) -> bool:
-    # No character takes more than six bytes, so most records need not be encoded to know.
-    if len(repr(change.set)) * 6 < MAX_EVENT_BYTES:
-        return False
-    return len(events.encode(change, {})[1]) + _ROOM_FOR_HEADER > MAX_EVENT_BYTES
+def _texts(change: Change) -> list[str]:
+    """All that a change would store, as text."""
+    values = [
+        *change.set,
+        *change.set.values(),
+        *change.add.values(),
+        change.origin and change.origin.author,
+    ]
+    return [value if type(value) is str else _flat(value) for value in values if value]
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    return "\n".join(map(_flat, value)) if isinstance(value, list) else str(value)
 
 
 class _Plan:
@@ -165,7 +177,9 @@ class _Plan:
         _require_one_source(request, gathered.items, pasts)
         for item in sorted(gathered.items.values(), key=lambda item: item.part_of is not None):
             record = item.change.record
-            if item.part_of is None or item.part_of in self._results:
+            owner = known.get(item.part_of or "")
+            is_orphan = owner and owner.deleted and self._results.get(owner.id) == UNCHANGED
+            if item.part_of is None or (item.part_of in self._results and not is_orphan):
                 self._item(item, known.get(record), pasts.get(record, ()))
         for history, lacking in lossless.missing(self._store, gathered.histories):
             self._history(history, lacking)

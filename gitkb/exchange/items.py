@@ -11,6 +11,7 @@ from gitkb.text import dates, times
 
 DEFAULT_SOURCE = "default"
 IMPORT = "import"
+_SCALARS = {str, int, float}
 
 
 class Request(NamedTuple):
@@ -77,17 +78,28 @@ Reading = Iterator[Found]
 
 
 def filled(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, "", [], {})}
+    return {name: value for name, value in values.items() if value or value == 0}
 
 
 def as_text(value: Any) -> str:
     """A scalar as text with LF line ends, and anything else as nothing."""
-    text = str(value) if type(value) in (str, int, float) else ""
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+    if type(value) is not str:
+        return str(value) if type(value) in (int, float) else ""
+    text = value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+    return text.lstrip("\n").rstrip()
 
 
 def as_line(value: Any) -> str:
-    return " ".join(as_text(value).split())
+    return " ".join(value.split()) if type(value) is str else as_text(value)
+
+
+def take_text(row: dict[str, Any], name: str) -> str:
+    """Takes a text out of a row. A list or an object stays there, to be kept as it is."""
+    return as_text(row.pop(name)) if type(row.get(name)) in _SCALARS else ""
+
+
+def take_line(row: dict[str, Any], name: str) -> str:
+    return as_line(row.pop(name)) if type(row.get(name)) in _SCALARS else ""
 
 
 def as_list(value: Any) -> list[Any]:

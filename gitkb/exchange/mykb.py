@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from gitkb.errors import BadInput
@@ -160,10 +161,7 @@ class _Folder:
 
     def _entry(self, place: Place, kind: str, row: files.Row) -> dict[str, Any]:
         """Takes from the row what it uses."""
-
-        def text(name: str) -> str:
-            return "" if isinstance(row.get(name), list | dict) else as_text(row.pop(name, None))
-
+        text = partial(items.take_text, row)
         for name in ("area", "type"):  # the file's place says both
             row.pop(name, None)
         values: dict[str, Any] = {"text": text("text"), "area": self._slug, "source_id": text("id")}

@@ -28,6 +28,7 @@ _CLOCK = re.compile(
     r" ?(?:z|utc|gmt)? ?(?:([+-]\d\d):?(\d\d)?)?"
 )
 _NUMERIC = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(\d{4}|\d\d)\b")
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?")  # days since the epoch below
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
@@ -49,21 +50,21 @@ def parse(text: str, order: str | None = None) -> str:
     """A stored time. Raises Ambiguous for 01/02/2024 unless `order` settles it."""
     try:
         moment = _moment(text.strip(), order)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError, OSError):
         raise BadInput(
             f"'{text[:_LONGEST]}' is not a date such as 2026-03-31", "write it as year-month-day"
         ) from None
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return moment.isoformat()[: len("2026-03-31T14:00:00")] + "Z"
 
 
 def _moment(text: str, order: str | None) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+    if _SERIAL.fullmatch(text):
         days = float(text.replace(",", "."))
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
-    if re.fullmatch(r"\d{10}(\d{3})?", text):
+    if text.isdecimal() and len(text) in (10, 13):
         return datetime.fromtimestamp(int(text[:10]), UTC)
     try:
         return datetime.fromisoformat(text)

@@ -60,7 +60,7 @@ def without_comments(text: str) -> str:
 
 def escaped(text: str) -> str:
     """One line that shows as it is in a link, a heading or a table."""
-    return re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.replace("\0", "\ufffd").split()))
 
 
 def slug(text: str, longest: int = 60) -> str:

@@ -96,6 +96,7 @@ def render(store: Store, decision: Record) -> str:
     date = _date(decision)
     head = f"---\nstatus: {status}\n" + f"date: {date}\n" * bool(re.fullmatch(r"[\d-]{10}", date))
     body = body.replace("\r\n", "\n").replace("\r", "\n")
+    body = body.replace("\0", "\ufffd")  # as Markdown shows it; git would take the file for binary
     ours["digest"] = _digest(_values(loose_fields(head[4:]), ours, body))
     return f"{head}gitkb: {_as_yaml(ours)}\n---\n{body}"
 

@@ -1,0 +1,72 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from gitkb.exchange import exporting, importing, lossless
+from gitkb.exchange.items import Request
+
+
+class Desk:
+    """A repository with a store, imported into within this process."""
+
+    def __init__(self, clone):
+        self.clone, self.path, self.write = clone, clone.path, clone.write
+        self.store = clone.store()
+        self.store.create()
+
+    def bring(self, name, path, content=None, agent=False, **settings):
+        """Import a path, or `content` (text, bytes, or rows of JSON) saved there first."""
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        if content is not None:
+            self.write({path: content})
+        store = self.clone.store() if agent else self.store
+        store.actor = store.actor._replace(session="agent-1" if agent else None)
+        request = Request(store, name, str(self.path / path), store.repo, **settings)
+        summary = importing.run(request)
+        self.store.refresh()
+        return Outcome(summary)
+
+    def by(self, field, kind=None):
+        return {record.fields.get(field): record for record in self.store.select(kind)}
+
+    def one(self, kind=None):
+        (record,) = self.store.select(kind)
+        return record
+
+    def edit(self, record, action="edit", **values):
+        return self.store.put(record.change(action, values))
+
+    def exported(self, **scope):
+        return "".join(lossless.lines(self.store, exporting.select(self.store, **scope)))
+
+
+class Outcome:
+    def __init__(self, summary):
+        counts = [summary.counts[name] for name in ("created", "updated", "unchanged")]
+        self.counts = (*counts, len(summary.skipped))
+        self.skipped = {_where(skip.place): skip.cause for skip in summary.skipped}
+        self.failed = [skip for skip in summary.skipped if not skip.expected]
+        self.notes = "\n".join(f"{_where(note.place)}: {note.cause}" for note in summary.notes)
+
+
+def _where(place):
+    return f"{Path(place.file).name}:{place.line}"
+
+
+@pytest.fixture
+def new_desk(world):
+    return lambda: Desk(world.repo(f"desk-{os.urandom(4).hex()}"))
+
+
+@pytest.fixture
+def desk(new_desk):
+    return new_desk()
+
+
+@pytest.fixture(params=["utf-8-sig", "utf-16", "cp1252"])
+def resaved(request):
+    """Text as a Windows editor saves it."""
+    return lambda text: text.replace("\n", "\r\n").encode(request.param)

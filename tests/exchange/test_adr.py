@@ -1,0 +1,192 @@
+import pytest
+
+from gitkb.app import editing
+from gitkb.exchange.adr import document, statuses
+from gitkb.knowledge import entries
+from gitkb.store import sync
+
+
+def nygard(title, status="Accepted", decision="We will."):
+    return f"# {title}\n\nDate: 2024-03-05\n\n## Status\n\n{status}\n\n## Decision\n\n{decision}\n"
+
+
+STYLES = {
+    "nygard": "# 7. Use queues\n\nDate: 2024-03-05\n\n## Status\n\nRejected\n\n## Context\nx",
+    "bullets": "# Use queues\n\n* Status: rejected <!-- optional -->\n* Date: 05.03.2024\n",
+    "front": "---\nStatus: 'Rejected'\ndate: 2024-03-05\ndeciders: @a\n---\n# Use queues\n",
+    "front-title": "---\ntitle: 'ADR-7: Use queues'\nstatus: rejected\ndate: 5 March 2024\n---\nx",
+    "toml": '+++\ntitle = "Use queues"\nstatus = "rejected"\ndate = 2024-03-05\n+++\nx',
+    "bold": "# ADR 007 - Use queues\n\n**Status:** REJECTED  \n**Date**: March 5th, 2024\n",
+    "one-line": "# Use queues\n\n> **Status:** ❌ Rejected | **Date:** 2024/03/05\n",
+    "rows": "# Use queues\n\n| Field | Value |\n|---|---|\n"
+    "| **Status** | Rejected |\n| Date | 5-March-2024 |",
+    "bare-rows": "# Use queues\n\n| Status | Rejected |\n|:--|:--|\n| Date | 2024-03-05 |\n",
+    "columns": "# Use queues\n\n| Date | Status | By |\n|--|--|--|\n"
+    "| 2024-03-05 | `rejected` | x |\n",
+    "two-columns": "# Use queues\n\nStatus | Date\n--- | ---\nRejected | 2024-03-05\n",
+    "at-the-end": "# Use queues\n## Context\nStatus: 404\n"
+    "## Date\n2024-03-05\n### STATUS\n- Rejected.",
+    "in-heading": "# [ADR-0007] Use queues\n\n## Status: Rejected (2024-03-05)\n",
+    "underlined": "Use queues\n==========\n\nDate: 2024-03-05\n\n"
+    "Status\n------\n\n~~Accepted~~ Rejected\n",
+    "history": "# Use queues\n## Status\n- 2024-03-05: Proposed\n- 2024-04-01: Rejected\n",
+    "ticked": "# Use queues\nDate: 2024-03-05\n## Status\n- [x] Rejected\n- [ ] Superseded\n",
+    "label-alone": "# Use queues\n\n**Status**\n\nRejected\n\n**Date**\n2024-03-05\n",
+    "fenced": "```\n# No\nStatus: accepted\n```\n"
+    "# Use queues\nStatus: rejected\nDate: 2024-03-05\n",
+    "asciidoc": "= Use queues\n:date: 2024-03-05\n\n== Status\n\nRejected\n",
+}
+
+
+def test_every_style_gives_the_same_decision_and_keeps_its_text(desk):
+    desk.write({f"adr/{style}/ADR-007_x.md": text for style, text in STYLES.items()})
+    assert desk.bring("adr", "adr").counts == (len(STYLES), 0, 0, 0)
+    found = desk.by("source")
+    for style, text in STYLES.items():
+        fields = found[f"adr/{style}/ADR-007_x.md"].fields
+        said = [fields.get(name) for name in ("title", "number", "status", "date", "text")]
+        assert said == ["Use queues", 7, "rejected", "2024-03-05", text], style
+
+
+@pytest.mark.parametrize(
+    ("stated", "ours", "remark"),
+    [
+        ("Superceded by ADR-2", "superseded", ""),
+        ("Approved", "accepted", "'approved' is taken as accepted"),
+        ("Not accepted", "rejected", "taken as rejected"),
+        ("Partly superseded", "accepted", "unknown status 'Partly superseded'"),
+        ("On hold", "proposed", "unknown status 'On hold'"),
+        ("accepted | rejected | deprecated", "proposed", "unknown status"),
+        ("", "accepted", "states no status"),
+    ],
+)
+def test_a_status_is_never_guessed_silently(stated, ours, remark):
+    found = statuses.status(document.parse(nygard("T", stated)))
+    assert found.ours == ours and remark in found.remark and bool(remark) == bool(found.remark)
+
+
+def test_supersession_is_linked_from_either_end_by_link_number_or_slug(desk):
+    desk.write(
+        {
+            "adr/0001-a.md": nygard("A", "Superseded by [2. B](0002-b.md)"),
+            "adr/0002-b.md": nygard("B", decision="Postgres replaces 3 databases."),
+            "adr/0003-c.md": nygard("C"),
+            "adr/0004-d.md": nygard("D", "Accepted\n\nSupersedes ADR-0003 and ADR-99"),
+            "adr/0005-e.md": nygard("E", "Proposed\n\nSupersedes ADR-4\nAmends [B](./0002-b.md)"),
+            "adr/old/0003-c.md": nygard("Other C"),
+            "adr/20240101-f.md": "---\nstatus: superseded by 20240202-g\n---\n# F",
+            "adr/20240202-g.md": "# G",
+        }
+    )
+    notes, found = desk.bring("adr", "adr").notes, desk.by("title")
+    for old, new in ("AB", "CD", "FG"):
+        assert (found[old].text("status"), found[old].text("superseded_by")) == (
+            "superseded",
+            found[new].id,
+        )
+        assert found[new].items("supersedes") == [found[old].id]
+    assert found["D"].text("status") == found["Other C"].text("status") == "accepted"
+    assert found["E"].items("links") == [found["B"].id]
+    assert "0004-d.md:9: ADR 99 is not in the folder" in notes and "number 3 is shared" in notes
+    assert (found["G"].number("number"), found["G"].text("date")) == (7, "2024-02-02")
+    assert desk.bring("adr", "adr/0002-b.md").counts == (0, 0, 1, 0)
+    assert entries.reason(found["A"]) == "We will."
+
+
+def test_templates_indexes_and_other_documents_are_skipped_with_their_cause(desk, world):
+    kept = ("0003-use-a-template-engine.md", "0004-queues/README.md", "0005-index.md", "plain.md")
+    left = ("README.md", "0000-template.md", "adr-template-short.md", "templates/0001-x.md")
+    desk.write({f"adr/{name}": nygard(name) for name in (*kept, *left)})
+    desk.write(
+        {
+            "adr/0009-x.md": nygard("[short title]"),
+            "adr/notes.md": "Hi",
+            "adr/7.md": b"\0\1\2\3" * 9,
+        }
+    )
+    world.here.write({"outside.md": nygard("Outside")})
+    (desk.path / "adr/0010-link.md").symlink_to(world.root / "outside.md")
+    result = desk.bring("adr", "adr")
+    assert set(desk.by("source")) == {f"adr/{name}" for name in kept} and result.counts == (
+        4,
+        0,
+        0,
+        8,
+    )
+    assert [skip.place.file.rpartition("/")[2] for skip in result.failed] == [
+        "0010-link.md",
+        "7.md",
+    ]
+    assert desk.by("source")["adr/0004-queues/README.md"].number("number") == 4
+
+
+def test_a_project_root_means_its_adr_folders(desk):
+    desk.write({"why/0001-a.md": nygard("A"), "CHANGES/0002-b.md": "# B", ".adr-dir": "why\r\n"})
+    assert desk.bring("adr", ".").counts == (1, 0, 0, 0)
+    assert desk.bring("adr", "why").counts == (0, 0, 1, 0)
+
+
+def test_paths_that_are_mentioned_and_exist_become_anchors(desk):
+    text = "See `src/db`, src/api/main.py:12, [x](../../Makefile), gone/x.py, the src of docs/adr."
+    code = dict.fromkeys(("src/db/a.py", "src/api/main.py", "Makefile"), "x")
+    desk.clone.commit({**code, "docs/adr/0001-a.md": nygard("A", decision=text)})
+    assert "anchored to" in desk.bring("adr", "docs/adr").notes
+    assert desk.one().items("files") == ["src/db/**", "src/api/main.py", "/Makefile"]
+    desk.clone.git("rm", "-q", "Makefile")
+    assert desk.bring("adr", "docs/adr").counts == (0, 0, 1, 0)
+
+
+def test_an_old_checkout_does_not_roll_back_and_a_moved_file_is_the_same_decision(desk):
+    for day, status in enumerate(("Proposed", "Accepted"), 1):
+        desk.clone.stage({"adr/0001-a.md": nygard("A", status)})
+        desk.clone.git("commit", "-qm", "x", env={"GIT_COMMITTER_DATE": f"2024-01-0{day}T00:00Z"})
+    desk.bring("adr", "adr")
+    desk.clone.git("checkout", "-q", "HEAD^")
+    assert "has changed since" in desk.bring("adr", "adr").notes
+    desk.clone.git("checkout", "-q", "main")
+    desk.clone.git("mv", "adr", "decisions")
+    assert desk.bring("adr", "decisions").counts == (0, 1, 0, 0)
+    assert desk.bring("adr", "decisions/0001-a.md", nygard("A", "Deprecated")).counts == (
+        0,
+        1,
+        0,
+        0,
+    )
+    assert desk.one().text("status") == "deprecated"
+
+
+def test_a_resaved_file_is_the_same_decision(desk, resaved):
+    text = "---\nstatus: rejected\n---\n" + nygard("Café “x”")
+    desk.bring("adr", "0001-a.md", text)
+    assert desk.bring("adr", "0001-a.md", resaved(text)).counts == (0, 0, 1, 0)
+
+
+def test_an_ambiguous_date_is_reported_until_something_settles_it(desk):
+    result = desk.bring("adr", "0001-a.md", "# A\nDate: 01/02/2024")
+    assert "0001-a.md:2: '01/02/2024' could have its day or its month first" in result.notes
+    assert desk.one().fields["source_fields"] == {"date": "01/02/2024"}
+    desk.write({"0002-b.md": "# B\nDate: 01/25/2024"})
+    desk.bring("adr", ".")
+    assert desk.by("title")["A"].text("date") == "2024-01-02"
+
+
+def test_an_agent_only_proposes_and_accepting_gives_the_files_status(desk):
+    desk.write({"adr/0001-a.md": nygard("A", "Superseded by ADR-2"), "adr/0002-b.md": nygard("B")})
+    desk.bring("adr", "adr", agent=True)
+    assert desk.store.tally("status") == {"proposed": 2}
+    assert desk.bring("adr", "adr", agent=True).counts == (0, 0, 2, 0)
+    for decision in desk.store.select():
+        editing.settle(desk.store, decision, accept=True)
+    assert [each.text("status") for each in desk.store.select()] == ["superseded", "accepted"]
+    result = desk.bring("adr", "adr/0002-b.md", nygard("B", decision="No."), agent=True)
+    assert "only a person" in result.skipped["0002-b.md:1"]
+
+
+def test_publishing_keeps_the_numbers_that_files_gave(world, desk):
+    desk.clone.git("remote", "add", "origin", world.remote.path)
+    desk.clone.kb("init", "--no-hooks")
+    desk.write({"adr/0001-a.md": nygard("A"), "adr/0001-b.md": nygard("B")})
+    desk.bring("adr", "adr")
+    store = desk.clone.store()
+    sync.Exchange(store, store.upstream, 30).sync()
+    assert [store.alias(each) for each in store.select()] == ["ADR-1", "ADR-1b"]

@@ -1,0 +1,106 @@
+import pytest
+
+from gitkb.errors import BadInput
+
+JIRA = """Summary,Issue key,Issue id,Parent id,Issue Type,Status,Status Category,Resolution,Priority,Created,Labels,Labels,Inward issue link (Blocks),Outward issue link (Blocks),Comment,Comment,Sprint
+Parent,AB-1,101,,Epic,Smoke test,In Progress,,Highest,05/Mar/24 3:15 PM,a,b,,AB-3,"06/Mar/24 9:00 AM;someone;One; two",Plain,S1
+Child,AB-2,102,101,Sub-task,Done,Done,Won't Do,Minor,,,,AB-1,,,,
+Last,AB-3,103,,Bug,To Do,To Do,,,,,,,,,,
+"""  # noqa: E501
+SHEET = """ID,Task,Status,Due date,Created,Depends on
+1,Café,To do,2024-03-25,2024-03-05,
+2,"Two, or ""more"" lines",Done,2024-04-01,2024-03-13,1
+"""
+
+
+def test_jiras_export(desk):
+    result, cards = desk.bring("csv", "jira.csv", JIRA), desk.by("source_id", "card")
+    parent, child, last = cards.values()
+    assert result.counts == (3, 0, 0, 0) and "'Sprint'" in result.notes
+    said = [parent.fields[name] for name in ("status", "source_status", "priority", "tags")]
+    assert said == ["in-progress", "Smoke test", "critical", ["a", "b"]]
+    assert parent.created == "2024-03-05T15:15:00Z"
+    assert (child.text("status"), child.text("parent")) == ("dropped", parent.id)
+    assert child.items("needs") == last.items("needs") == [parent.id]
+    comments = [(each.author, each.text("text")) for each in desk.store.select("comment")]
+    assert comments == [("someone", "One; two"), (None, "Plain")]
+
+
+def dated(*spellings):
+    text = SHEET
+    for iso, spelled in zip(
+        ("2024-03-25", "2024-03-05", "2024-04-01", "2024-03-13"), spellings, strict=True
+    ):
+        text = text.replace(iso, spelled)
+    return text
+
+
+SEMICOLONS = SHEET.replace(",", ";").replace("Two;", "Two,")
+VARIANTS = {
+    "semicolons": SEMICOLONS,
+    "declared": f"sep=;\n{SEMICOLONS}",
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "titled": f"Task,,,\nExported in March\n\n{SHEET}",
+    "blank rows": SHEET.replace("\n", "\n,,,,,\n\n"),
+    "letter case": SHEET.replace("ID,Task,Status", " id , TASK ,status").replace("Done", "DONE"),
+    "trailing cells": SHEET.replace("\n", ",,\n"),
+    "header again": SHEET + SHEET.partition("\n")[0],
+    "decimal ids": SHEET.replace("\n1,", "\n1.0,").replace(",1\n", ",1.0\n"),
+    "lone CR": SHEET.replace("\n", "\r"),
+    "utf-16": SHEET.encode("utf-16"),
+    "cp1252": SHEET.replace("\n", "\r\n").encode("cp1252"),
+    "day first": dated("25/03/2024", "05/03/2024", "01/04/2024", "13/03/2024"),
+    "month first": dated("3/25/24", "3/5/24", "4/1/24", "3/13/24"),
+    "words": dated("25 March 2024", '"Mar 5, 2024"', "1-Apr-24", "45364"),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_sheet_as_people_save_it_gives_the_same_cards(desk, variant):
+    result = desk.bring("csv", "a.csv", VARIANTS[variant])
+    first, second = desk.store.select()
+    assert (result.counts, result.notes) == ((2, 0, 0, 0), "")
+    assert (first.title, first.created, first.text("source_id")) == (
+        "Café",
+        "2024-03-05T00:00:00Z",
+        "1",
+    )
+    assert second.fields == {
+        "title": 'Two, or "more" lines',
+        "status": "complete",
+        "needs": [first.id],
+        "source_id": "2",
+        "source_status": "done",
+        "source_fields": {"due": "2024-04-01"},
+    }
+
+
+def test_bad_rows_are_named_and_swallow_no_others(desk):
+    result = desk.bring(
+        "csv", "a.csv", 'Title,Status\n"Open,Done\nA,Done\n,Done\nB,c,d\n"C\nD",Done\n'
+    )
+    assert [cause[:12] for cause in result.skipped.values()] == [
+        "a quote is n",
+        "it has no ti",
+        "it has more ",
+    ]
+    assert list(result.skipped) == ["a.csv:2", "a.csv:4", "a.csv:5"]
+    assert list(desk.by("title")) == ["A", "C D"]
+
+
+def test_what_is_ambiguous_is_named_with_the_option_that_settles_it(desk):
+    content = "Thing,Created\nA,01/02/2024\n"
+    with pytest.raises(BadInput, match="no column named 'Title'"):
+        desk.bring("csv", "a.csv", content)
+    columns = {"title": "thing"}
+    assert "--date-order" in desk.bring("csv", "a.csv", columns=columns).notes
+    assert desk.one().created is None
+    desk.bring("csv", "a.csv", columns=columns, date_order="dmy")
+    assert desk.one().created == "2024-02-01T00:00:00Z"
+
+
+def test_another_sheet_with_the_same_ids_does_not_overwrite_the_first(desk):
+    desk.bring("csv", "a.csv", SHEET)
+    with pytest.raises(BadInput, match="all with other titles"):
+        desk.bring("csv", "b.csv", "ID,Title\n1,X\n2,Y\n")
+    assert desk.bring("csv", "b.csv", source="b").counts == (2, 0, 0, 0)

@@ -1,0 +1,154 @@
+"""mykb, and the rules of an AGENTS.md."""
+
+import json
+
+from gitkb.text import blocks
+
+DAY = {"created": "2025-01-01T00:00:00.000Z", "updated": "2025-01-02T00:00:00.000Z"}
+
+
+def lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def entry(key, text, **more):
+    return {
+        "id": key,
+        "text": text,
+        "zone": "active",
+        "provenance": {"status": "unverified"},
+        **DAY,
+        **more,
+    }
+
+
+MYKB = {
+    "manifest.json": "{ lagging",
+    "areas/net/area.json": json.dumps(
+        {"id": "net", "name": "Network", "tags": ["x"], **DAY}, indent=2
+    ),
+    "areas/net/facts.jsonl": lines(
+        entry("aaaaaaaa", "First"),
+        entry(
+            "AAAAAAAA",
+            "Checked",
+            provenance={"status": "verified", "date": "2025-01-03", "source": "wiki"},
+        ),
+        entry("aaaaaaaa", "Second", updated="2020-01-01T00:00:00Z"),
+        entry("gone0000", "Gone"),
+        {"id": "gone0000", "deleted": True, "updated": "2025-02-01T00:00:00Z"},
+    )
+    + "\n{broken\n",
+    "areas/net/decisions.jsonl": lines(entry("d", "Use DNS", why="Simple", rejected="Hosts files")),
+    "areas/net/gotchas.jsonl": lines(entry("g", "TTL", failed=True, resolution="mitigated")),
+    "areas/net/links.jsonl": lines(entry("l", "Docs", url="https://example.com")),
+    "workspaces/.active": "app\n",
+    "workspaces/app/workspace.json": json.dumps(
+        {
+            "id": "app",
+            "name": "App",
+            "state": {"phase": "build"},
+            "areas": ["net"],
+            "links": {"jira": "A-1"},
+        }
+    ),
+    "workspaces/app/journal.jsonl": lines(*[{"date": "2025-01-05T00:00:00Z", "text": "Again"}] * 2),
+    "workspaces/app/notes.jsonl": lines({"id": "n", "date": "2025-01-04", "text": "Note"}),
+    "workspaces/app/continuity.md": "---\nupdated: 2025-01-06\n---\nCarry on\n",
+    "workspaces/app/artifacts.jsonl": lines(
+        {"id": "1", "filename": "plan.md", "type": "plan"},
+        {"id": "2", "filename": "removed.md"},
+        {"id": "2", "deleted": True},
+        {"id": "3", "filename": "../../x.md"},
+    ),
+    "workspaces/app/docs/plan.md": "Plan",
+    "workspaces/app/docs/removed.md": "Removed",
+    "workspaces/app/docs/unlisted.md": "Unlisted",
+    "workspaces/archive/old/workspace.json": '{"id":"old","name":"Old"}',
+    "workspaces/archive/old/notes/a.md": "Anywhere",
+}
+
+
+def test_mykb(desk):
+    desk.write({f"kb/{name}": content for name, content in MYKB.items()})
+    result, facts = desk.bring("mykb", "kb"), desk.by("text", "fact")
+    assert [(skip.place.line, skip.cause[:14]) for skip in result.failed] == [
+        (7, "not valid JSON"),
+        (4, "'../../x.md' c"),
+    ]
+    assert set(facts) == {"Second", "Checked"} and not result.notes
+    assert (facts["Checked"].text("verified_at")[:10], facts["Checked"].text("source")) == (
+        "2025-01-03",
+        "wiki",
+    )
+    decision = desk.one("decision")
+    assert [decision.fields[name] for name in ("title", "text", "alternatives", "number")] == [
+        "Use DNS",
+        "Simple",
+        "Hosts files",
+        1,
+    ]
+    assert desk.one("gotcha").text("resolution") == "mitigated" and desk.one("link").text("url")
+    assert desk.one("area").fields == {"slug": "net", "name": "Network", "tags": ["x"]}
+    app, old = desk.store.select("workspace", slug="app")[0], desk.by("slug", "workspace")["old"]
+    assert [app.fields[name] for name in ("phase", "areas", "jira", "handoff")] == [
+        "build",
+        ["net"],
+        "A-1",
+        "Carry on",
+    ]
+    assert old.text("status") == "archived"
+    assert [each.text("text") for each in desk.store.select("journal")] == [
+        "Note",
+        "Again",
+        "Again",
+    ]
+    assert set(desk.by("path", "document")) == {"plan.md", "unlisted.md", "notes/a.md"}
+    tip = desk.clone.tip()
+    assert desk.bring("mykb", "kb").counts[:2] == (0, 0) and desk.clone.tip() == tip
+    desk.write({"kb/areas/net/decisions.jsonl": lines({"id": "d", "deleted": True})})
+    desk.bring("mykb", "kb")
+    assert desk.store.select("decision") == []
+
+
+RULES = """# Guide
+
+@docs/more.md
+
+Run the tests before
+each commit:
+
+```sh
+# not a heading
+- not a rule
+```
+
+## Don't
+- Edit café.lock
+  - nor its copy
+<!-- - a comment -->
+
+Style
+-----
+Always:
+1. Name things
+2. [ ] Keep it short
+"""
+
+
+def test_the_rules_of_an_agents_file_become_proposals(desk, resaved):
+    managed = blocks.replace(RULES.encode(), "knowledge", "- Fact: ours")
+    desk.write({"AGENTS.md": managed, "CLAUDE.md": resaved(RULES), "web/AGENTS.md": "Use hooks"})
+    result, rules = desk.bring("agents-md", "."), desk.by("text")
+    assert set(rules) == {
+        "Run the tests before\neach commit:\n\n```sh\n# not a heading\n- not a rule\n```",
+        "Don't: Edit café.lock\n  - nor its copy",
+        "Always: Name things",
+        "Always: Keep it short",
+        "Use hooks",
+    }
+    assert result.counts == (5, 0, 4, 2) and desk.store.tally("status") == {"proposed": 5}
+    assert rules["Use hooks"].items("files") == ["web/**"]
+    assert rules["Always: Name things"].items("tags") == ["style"]
+    desk.edit(rules["Always: Name things"], "reject", status="rejected")
+    assert desk.bring("agents-md", "AGENTS.md").counts == (0, 0, 4, 1)
