@@ -195,7 +195,7 @@ class _Plan:
                 raise BadInput(f"its id is that of a {before.kind} here")
             changes, remark = revising.outcome(self._request, item, before, past)
             for change in changes:
-                self._store.rules.check(self._store, before, change)
+                self._store.rules.check(self._store, before, self._in_effect(before, change))
         except Failed:
             raise
         except KbError as error:
@@ -213,6 +213,13 @@ class _Plan:
             self._results[record] = CREATED if not before else UPDATED if changes else UNCHANGED
         elif changes and self._results[item.part_of] == UNCHANGED:
             self._results[item.part_of] = UPDATED
+
+    def _in_effect(self, before: Record | None, change: Change) -> Change:
+        """An import replaces the one before it, so what it leaves out is a change to guard too."""
+        if before is None or change.origin is None:
+            return change
+        after = self._store.preview(before, change)
+        return change._replace(unset=[name for name in before.fields if name not in after.fields])
 
     def _history(self, history: History, lacking: "lossless.Lacking | Skip") -> None:
         if isinstance(lacking, Skip):

@@ -128,10 +128,10 @@ def _change(request: Request, row: dict[str, Any], position: int) -> Change:
     else:
         draft = _KINDS[kind].creation(store, "", given)
     values = {**draft.set, **draft.add}
+    if store.actor.is_agent:  # a line is no way to put a person's name to something
+        author = row["verified_by"] = None
     if row:
-        if store.actor.is_agent:  # a file is no way to put a person's name to something
-            row.pop("verified_by", None)
-        values = {k: v for k, v in row.items() if k not in _DERIVED} | values
+        values = {k: v for k, v in row.items() if k not in _DERIVED and v is not None} | values
     action = DELETE if row.get("deleted") is True else IMPORT
     origin = request.origin(position, as_line(author), created or None, updated or None)
     return Change(kind, _identify(request, kind, key, values), action, values, origin=origin)

@@ -27,6 +27,9 @@ def importable(store: Store, code: Repo) -> list[Importable]:
     found = []
     for candidate in list(dict.fromkeys(_candidates(code)))[:_MOST]:
         with contextlib.suppress(KbError, OSError):  # a suggestion is never worth failing for
+            if candidate.format == "beads" and not store.select("card", last=1):
+                found += [candidate] * bool(os.path.getsize(candidate.path))  # it may be huge
+                continue
             trial = importing.run(Request(store, *candidate, code, dry_run=True))
             found += [candidate] * bool(trial.counts[importing.CREATED])
     with contextlib.suppress(OSError):

@@ -173,9 +173,6 @@ Second
 """
 
 
-OLD_STYLE = "## Acceptance criteria\n- [ ] A\n"
-
-
 def task(key, title, status="To Do"):
     return (
         f"---\nid: {key}\ntitle: {title}\nstatus: {status}\n---\n## Acceptance criteria\n- [ ] A\n"
@@ -192,7 +189,7 @@ def test_a_backlog_folder(desk, resaved):
             "plan/tasks/bad.md": "No front matter",
             "plan/archive/tasks/1.md": task("task-1", "Earlier one"),
             "plan/drafts/1.md": task("draft-1", "Draft"),
-            "plan/decisions/decision-3 - X.md": "---\nid: decision-3\ntitle: X\nstatus: accepted\n---",
+            "plan/decisions/decision-3 - X.md": "---\ntitle: X\nstatus: accepted\n---",
         }
     )
     result, cards = desk.bring("backlog", "."), desk.by("title", "card")

@@ -107,3 +107,17 @@ def test_files_as_windows_saves_them_give_the_same_records(repo, encoding):
     content = lines(fact("café"), fact("naïve"))
     imported(repo, content)
     assert imported(repo, content.replace("\n", "\r\n\r\n").encode(encoding)) == (0, 0, 2, 0)
+
+
+def test_an_agent_can_neither_drop_a_proposals_status_nor_sign_for_a_person(desk):
+    desk.bring("jsonl", "a.jsonl", [fact("idea", id="1", status="proposed")])
+    rows = [fact("idea", id="1"), fact("mine", author="A <a@example.com>", verified_by="A")]
+    assert "only a person" in desk.bring("jsonl", "a.jsonl", rows, agent=True).skipped["a.jsonl:1"]
+    idea, mine = (desk.by("text")[text] for text in ("idea", "mine"))
+    assert idea.text("status") == "proposed"
+    assert mine.author is None and "verified_by" not in mine.fields
+
+
+def test_what_a_listing_printed_is_known_again(repo):
+    repo.fact("mine")
+    assert imported(repo, repo.kb("list", "--json").out)[:3] == (0, 0, 1)
