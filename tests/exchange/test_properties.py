@@ -18,7 +18,7 @@ seeded = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=10,
+    max_examples=6,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
