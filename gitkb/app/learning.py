@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitkb.app.kb import Kb
 from gitkb.app.views import View
-from gitkb.errors import NotFound
+from gitkb.errors import BadInput, NotFound
 from gitkb.git import Repo
 from gitkb.learn import scorecards, weaknesses
 from gitkb.learn.kinds import IMPROVEMENT, PROPOSED
@@ -27,6 +27,12 @@ def own_setting(kb: Kb, name: str) -> str | None:
     origin = code.run("config", "-z", "--show-origin", "--get", key).text.partition("\0")[0]
     is_tracked = origin.startswith("file:") and _is_tracked(code, origin.removeprefix("file:"))
     return None if is_tracked else code.setting(key)
+
+
+def work_tree(kb: Kb) -> str:
+    if kb.code.worktree is None:
+        raise BadInput("instructions are kept in a work tree", "run this in a clone that has one")
+    return kb.code.worktree
 
 
 class Shelves:
@@ -72,7 +78,10 @@ class Shelves:
     def for_cards(self) -> Store:
         return self._other or self.for_improvements()
 
-    def cards(self) -> dict[str, ScoreCard]:
+    def cards(self, *, afresh: bool = False) -> dict[str, ScoreCard]:
+        """`afresh` sees what others have written since this command began."""
+        for store in filter(None, (self.for_cards(), *self._stores)) if afresh else ():
+            store.refresh()
         found = [record for store in self._stores for record in scorecards.stored(store)]
         if self._other:
             ours = self.repository

@@ -7,6 +7,8 @@ from gitkb.store.kinds import Field, Kind
 
 PROPOSED, APPLIED, REJECTED = "proposed", "applied", "rejected"
 ROLLED_BACK, EXPIRED = "rolled-back", "expired"
+_STATUSES = (PROPOSED, APPLIED, REJECTED, ROLLED_BACK, EXPIRED)
+ADD, REMOVE = "add", "remove"
 
 
 def _guard(store: Store, before: Record | None, change: Change) -> None:
@@ -18,7 +20,8 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
     was = before.text("status")
     # These change only the record, which would then disagree with the file.
     is_bare = change.action in (DELETE, "edit", "undo")
-    if is_bare and APPLIED in (was, change.set.get("status")):
+    now = store.preview(before, change).text("status")
+    if (is_bare and APPLIED in (was, now)) or now not in _STATUSES:
         command = "learn rollback" if was == APPLIED else "accept"
         raise Refused(
             f"improvement '{before.name}' goes with an edit to {before.text('target')}",

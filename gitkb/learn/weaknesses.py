@@ -63,16 +63,16 @@ class Weakness(NamedTuple):
     def weight(self) -> float:
         return sum(each.weight for each in self.sightings)
 
+    @property
+    def is_faded(self) -> bool:
+        return self.sightings[-1].weight < _FADED
+
     def is_among(self, named: Iterable[Observation]) -> bool:
         return any(is_same(one, each.observation) for one in named for each in self.sightings)
 
-    def grounds(self, threshold: float, since: str = "") -> list[Sighting]:
+    def grounds(self, threshold: float) -> list[Sighting]:
         """The sightings that count towards a proposal."""
-        return [
-            each
-            for each in self.sightings
-            if each.card.score < threshold and each.weight >= _FADED and each.card.ended > since
-        ]
+        return [s for s in self.sightings if s.card.score < threshold and s.weight >= _FADED]
 
 
 def grouped(cards: Sequence[ScoreCard], now: float, half_life_days: float) -> list[Weakness]:
