@@ -20,6 +20,7 @@ _SAME_START_SECONDS = 10
 _HEARTBEAT_SECONDS = 60
 _NETWORK_SECONDS = "3"
 _KEPT_PROMPT = 2000
+_STARTS_AND_ENDS = (protocol.START, protocol.SUBAGENT, protocol.END, protocol.SUBAGENT_END)
 
 
 def acting_session(event: Event) -> str:
@@ -50,6 +51,14 @@ class Hook:
             self._record_end()
         if self._is_beat_due:
             self._heartbeat()
+        if moment in _STARTS_AND_ENDS or self.event.data.get("is_error") is True:
+            from gitkb.app import learning_hooks
+
+            learning_hooks.observe(self.kb, self.event, self.key, self._parent)
+
+    @property
+    def _parent(self) -> str:
+        return self.actor if self.key != self.actor else ""
 
     def _observe(self, notes: Notes) -> bool:
         """Note where the session is. True if it needs its whole context."""
@@ -91,6 +100,11 @@ class Hook:
         ]
         prompt = notes.pop("prompt", "") or event.text("prompt")
         turn = Turn(starts, prompt, files, tokens=informing.tokens_allowed(self.kb))
+        if starts and notes.get("compacted"):
+            from gitkb.app import learning_hooks
+
+            extra = learning_hooks.weaknesses_of(self.kb, event, self.key, self._parent)
+            turn = turn._replace(extra=extra)
         return informing.build(self.kb, notes, turn, () if event.only_reads else touched).text
 
     def _update(self, values: dict[str, Any], also: Sequence[Change] = ()) -> None:

@@ -1,9 +1,11 @@
 """Learning by itself: noting a session's start and end, and scoring a few that have finished."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from gitkb.actor import tidy
 from gitkb.agents import protocol
 from gitkb.agents.protocol import Event
 from gitkb.app.kb import Kb
@@ -14,7 +16,7 @@ from gitkb.learn.trail import Trail
 if TYPE_CHECKING:
     from gitkb.context.budget import Item
 
-_AT_A_TIME = 3
+_LEAST, _MOST, _SECONDS = 2, 8, 0.5  # sessions that one hook scores, and its time for more
 _LARGEST_TRANSCRIPT = 16 << 20  # a harness is waiting
 _WEAKNESSES_TOLD = 3
 
@@ -24,7 +26,18 @@ def _opencode_database() -> str:
     return os.path.join(data, "opencode", "opencode.db")
 
 
-def _note(kb: Kb, log: Trail, event: Event, key: str, parent: str, agent: str) -> None:
+def _agent(log: Trail, event: Event, key: str) -> str:
+    """As at the session's first start, since later events may not say."""
+    named = (note["agent"] for note in log.of(key) if note["type"] == trail.START)
+    return str(next(named, tidy(event.text("agent_type", "subagent_type"))[:100]))
+
+
+def _note(kb: Kb, log: Trail, event: Event, key: str, parent: str) -> None:
+    if event.moment == protocol.TOOL:
+        if not {"command", "cmd"} & set(event.data.get("tool_input") or ()):
+            log.note(key, trail.TOOL_ERROR, tool=event.text("tool_name")[:100])
+        return
+    agent = _agent(log, event, key)
     seen = provenance.snapshot(log, event.harness, agent, kb.code.folder, os.getcwd())
     if event.moment in (protocol.END, protocol.SUBAGENT_END):
         log.note(key, trail.END, **seen)
@@ -37,19 +50,18 @@ def _note(kb: Kb, log: Trail, event: Event, key: str, parent: str, agent: str) -
     log.note(key, trail.START, harness=event.harness, agent=agent, parent=parent, **seen)
 
 
-def at_start_or_end(kb: Kb, event: Event, key: str, parent: str, agent: str) -> None:
-    """It runs after the context has gone out, and a fault here costs the session nothing."""
+def observe(kb: Kb, event: Event, key: str, parent: str) -> None:
+    """A start, an end or a tool's error. A fault here costs the session nothing."""
     if kb.code_if_any is None or kb.code.worktree is None:
         return
     try:
-        log = Trail(kb.code)
-        first = next((note for note in log.of(key) if note["type"] == trail.START), None)
-        _note(kb, log, event, key, parent, first["agent"] if first else agent)
+        _note(kb, log := Trail(kb.code), event, key, parent)
         is_due = event.moment == protocol.END or (
             event.moment == protocol.START and log.has_abandoned()
         )
         if is_due and kb.code.flag("kb.learn.autoscore", True):
             _catch_up(kb)
+        if event.moment == protocol.END:
             log.forget_old()
     except Exception as exception:
         if os.environ.get("GITKB_DEBUG"):
@@ -60,13 +72,17 @@ def at_start_or_end(kb: Kb, event: Event, key: str, parent: str, agent: str) -> 
 
 
 def _catch_up(kb: Kb) -> None:
-    """From evidence alone: a hook never asks a model."""
+    """From evidence alone, the latest first: a hook never asks a model."""
     from gitkb.app import improving, learning, proposing, scoring
 
-    shelves = learning.Shelves(kb)
+    shelves, deadline = learning.Shelves(kb), time.monotonic() + _SECONDS
     scorer = scoring.Scorer(shelves, scoring.Options(largest_transcript=_LARGEST_TRANSCRIPT))
-    settled = [r for r in scorer.runs.waiting() if r.has_finished and not r.awaits_review]
-    outcomes = [scorer.score(run) for run in reversed(settled[-_AT_A_TIME:])]
+    outcomes = []
+    for run in reversed(scorer.runs.waiting()):
+        if run.has_finished and not run.awaits_review:
+            outcomes.append(scorer.score(run))
+            if len(outcomes) >= _MOST or (len(outcomes) >= _LEAST and time.monotonic() > deadline):
+                break
     if outcomes:
         proposing.propose_unasked(shelves)
         if not kb.card_of_branch:  # an edit there would be outside the card's work
@@ -75,10 +91,11 @@ def _catch_up(kb: Kb) -> None:
         raise Failed(f"session '{outcome.session}' was not scored: {outcome.reason}")
 
 
-def weaknesses_of(kb: Kb, harness: str, agent: str, is_subagent: bool) -> Sequence["Item"]:
+def weaknesses_of(kb: Kb, event: Event, key: str, parent: str) -> Sequence["Item"]:
     """For an agent whose context was compacted: what its kind keeps getting wrong."""
     try:
-        return list(_weaknesses(kb, harness, agent, is_subagent))
+        agent = _agent(Trail(kb.code), event, key)
+        return list(_weaknesses(kb, event.harness, agent, bool(parent)))
     except KbError:  # 'git kb learn status' will say why; the rest of the context matters more
         return []
 

@@ -87,7 +87,18 @@ def listing(kb: Kb, views: Views, *, ended: int | None = None) -> list[View]:
             pairs.insert(0, (first, main))
     ordered = records.by_attention([pairs[0][1] for pairs in held.values()])
     shown = (each for each in ordered if ended != 0 or each.text("status") != records.DONE)
-    return [_view(kb, views, held[session.name]) for session in shown]
+    scores = _scores(kb) if held and ended != 0 else {}
+    return [_view(kb, views, held[s.name]) | {"score": scores.get(s.name)} for s in shown]
+
+
+def _scores(kb: Kb) -> dict[str, float]:
+    from gitkb.app.learning import Shelves
+
+    try:
+        return {key: card.score for key, card in Shelves(kb).cards().items()}
+    except NotFound as error:
+        kb.warnings.append(f"scores are left out: {error.message}")
+        return {}
 
 
 def tree(sessions: Sequence[View], depth: int = MAX_DEPTH) -> list[View]:

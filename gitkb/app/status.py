@@ -7,6 +7,7 @@ from gitkb.app.setup import remote_url
 from gitkb.cards import dependencies, planning, states
 from gitkb.cards.leases import taken_here
 from gitkb.errors import BadInput
+from gitkb.learn.trail import Trail
 from gitkb.sessions import personas
 from gitkb.sessions.records import WAITING
 from gitkb.store import sync
@@ -22,6 +23,14 @@ def persona(kb: Kb) -> views.View | None:
         kb.warnings.append(f"{error.message}; {error.hint}")
         return None
     return {"name": name, "prompts": list(prompts)} if name else None
+
+
+def _to_score(kb: Kb) -> int:
+    """Sessions that had commits blocked, and that no agent hook will score."""
+    if kb.code_if_any is None:
+        return 0
+    waiting = Trail(kb.code).sessions(waiting=True)
+    return sum(key != kb.session and not kb.memory.read(key) for key in waiting)
 
 
 def status(kb: Kb) -> views.View:
@@ -56,6 +65,7 @@ def status(kb: Kb) -> views.View:
         "waiting": [
             show.of(each, record) for each in kb.stores for record in each.select(status="proposed")
         ],
+        "to_score": _to_score(kb),
         "to_approve": [
             v
             for v in cards

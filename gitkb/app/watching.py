@@ -9,9 +9,8 @@ from gitkb import models
 from gitkb.app import improving, proposing, scoring
 from gitkb.app.finished import Run
 from gitkb.app.kb import Kb
-from gitkb.app.learning import Shelves
+from gitkb.app.learning import Shelves, work_tree
 from gitkb.app.views import View, Views
-from gitkb.config import Config
 from gitkb.errors import KbError, explain
 
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 30, 3600
@@ -30,7 +29,11 @@ class Watch:
         self._since = time.time()
         self._retries: dict[str, tuple[float, float]] = {}  # when, and the wait before that
         self._warned: list[str] = []
-        self.interval = Config().learn_config_poll_interval_ms / 1000
+        self._told: set[str] = set()
+        with contextlib.closing(kb := open_kb()):  # what cannot be waited out fails at once
+            work_tree(kb)
+            self.interval = kb.config.learn_config_poll_interval_ms / 1000
+            self._news(Shelves(kb))
 
     def round(self) -> Round:
         """A fault, such as a half-edited config, is told once and waited out."""
@@ -38,7 +41,9 @@ class Watch:
         with contextlib.closing(kb := self._open_kb()):
             try:
                 self.interval = kb.config.learn_config_poll_interval_ms / 1000
-                self._score(Shelves(kb), found)
+                self._score(shelves := Shelves(kb), found)
+                news = self._news(shelves)
+                found = news._replace(scores=[*news.scores, *found.scores])
             except (KbError, OSError) as exception:
                 error = explain(exception)
                 kb.warnings.append(f"{error.message}; {error.hint}")
@@ -58,19 +63,33 @@ class Watch:
     def _score(self, shelves: Shelves, found: Round) -> None:
         kb, runner = shelves.kb, models.choose(shelves.kb.code)
         scorer = scoring.Scorer(shelves, self._options._replace(runner=runner))
+        results = set()
         for run in self._due(scorer):
             outcome = scorer.score(run)
+            results.add(outcome.result)
             waited = self._retries.pop(run.key, (0, _FIRST_RETRY_SECONDS / 2))[1]
-            if scorer.is_due(run):  # it failed, or there is nothing for a model to read
+            # It failed, or there is nothing for a model to read.
+            if outcome.result != scoring.SKIPPED and scorer.is_due(run):
                 wait = min(waited * 2, _LONGEST_RETRY_SECONDS)
                 self._retries[run.key] = (time.time() + wait, wait)
-            if outcome.result in (scoring.SCORED, scoring.FAILED):
+            if outcome.result == scoring.FAILED:
                 found.scores.append(scoring.view(outcome))
-        if any(each["result"] == scoring.SCORED for each in found.scores):
-            proposer = proposing.Proposer(shelves)
-            changed = {record.id: record for record in proposer.propose(runner)}
-            edits = improving.apply_if_opted_in(shelves)
-            changed |= {edit.record.id: edit.record for edit in edits if edit.record}
+        if scoring.SCORED in results:
+            (proposer := proposing.Proposer(shelves)).propose(runner)
             kb.warnings.extend(proposer.notes)
-            for record in changed.values():
-                found.improvements.append(improving.view(Views(kb), shelves.holder(record), record))
+            improving.apply_if_opted_in(shelves)
+
+    def _news(self, shelves: Shelves) -> Round:
+        """What has not been told yet, whether this process or a session's hook wrote it."""
+        found, views = Round([], [], []), Views(shelves.kb)
+        for card in shelves.cards().values():
+            if card.record.id not in self._told:
+                self._told.add(card.record.id)
+                found.scores.append(
+                    scoring.view(scoring.Outcome(card.session, scoring.SCORED, card))
+                )
+        for store, record in shelves.improvements():
+            if record.id not in self._told:
+                self._told.add(record.id)
+                found.improvements.append(improving.view(views, store, record))
+        return found

@@ -19,6 +19,7 @@ _MOST_OBSERVATIONS = 20
 _FIXES = {
     "secrets": "Never put a secret in a file that is committed. Read it from the environment.",
     "conflict-markers": "Resolve every conflict, and look for markers, before you commit.",
+    "scope": "Change only the paths that your card names. Ask a person to widen them.",
     "large-files": "Do not commit large or generated files. Ignore them, or use Git LFS.",
 }
 _FAULTS = {
@@ -93,8 +94,7 @@ def _verification(report: Record) -> Iterator[Mark]:
             about = (f"command:{name}", f"Offered work on which `{name}` failed")
             fix = f"Run `{name}`, and fix what it reports, before you say that work is done."
         elif problem.endswith("is outside the card's paths"):
-            about = ("scope", "Changed files outside the card's paths")
-            fix = "Change only the paths that your card names. Ask a person to widen them."
+            about, fix = ("rule:scope", "Changed files outside the card's paths"), _FIXES["scope"]
         elif re.search(r"\[[0-9a-f]{16}\]$", problem):
             about = ("checks", "Offered work with blocking findings")
             fix = "Run `git kb check`, and fix what blocks, before you say that work is done."

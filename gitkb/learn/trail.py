@@ -53,7 +53,9 @@ class Trail:
             file.write(f"\n{line}\n".encode())
 
     def note_blocked(self, session: str, findings: Sequence[Mapping[str, Any]]) -> None:
-        self.note(session, BLOCKED, findings=list(findings[:_MOST_FINDINGS]))
+        one_a_rule = {finding["rule"]: finding for finding in reversed(findings)}
+        if not is_judge(session):
+            self.note(session, BLOCKED, findings=list(one_a_rule.values())[-_MOST_FINDINGS:])
 
     def _notes(self, path: str) -> Iterator[Note]:
         with contextlib.suppress(OSError), open(path, "rb") as file:

@@ -221,11 +221,10 @@ def enforce(call: Call, /, name: str, **values: Any) -> None:
 @_judging
 def watch(call: Call, **settings: Any) -> None:
     """Score sessions as they finish, until Ctrl-C. With --json, it prints one object a line."""
-    from gitkb.app import learning, scoring, watching
+    from gitkb.app import scoring, watching
     from gitkb.app.kb import Kb
     from gitkb.cli.render import learning as render
 
-    learning.work_tree(learning.Shelves(call.kb).kb)  # what cannot be waited out fails at once
     watcher = watching.Watch(lambda: Kb(personal=call.personal), scoring.Options(**settings))
     call.out.pager = False
     call.out.tell(["Watching for sessions that finish. Ctrl-C stops."])

@@ -176,6 +176,9 @@ def status(view: View) -> Iterator[Line]:
         ("to_approve", "Critical, waiting for 'git kb accept ID'"),
     ):
         yield from section(name, _first(records.listing(view[key], "  "), "git kb board"))
+    if view["to_score"]:
+        unscored = counted(view["to_score"], "agent session")
+        yield from section("Learning", [f"  {unscored} to score; run 'git kb learn suggest'"])
     asking = _first(sessions.listing(view["sessions"], "  "), "git kb session list")
     yield from section("Sessions that need a person", asking)
     yield from section("Cycle", [f"  {cycle(view['cycle'])}"] * bool(view["cycle"]))

@@ -1,0 +1,191 @@
+import json
+
+import pytest
+
+from gitkb.app import learning
+from gitkb.app.kb import Kb
+from gitkb.mcp.tools.learning import kb_learn_status, kb_learn_suggest
+from tests.learn.lab import (
+    LONG_REPLIES,
+    NO_TESTS,
+    hook,
+    judged,
+    proposed,
+    seed,
+    use_judge,
+    verdict,
+)
+
+
+def settings(clone, **values):
+    clone.write({".gitkb/config.yaml": json.dumps({"learn": values})})
+
+
+def test_old_weaknesses_decay(repo, model):
+    use_judge(repo, model)
+    for session, days, weakness in (("a", 60, NO_TESTS), ("b", 60, NO_TESTS), ("c", 0, LONG_REPLIES)):
+        judged(repo, model, session, verdict(0.3, weakness), days_ago=days)
+
+    def weights():
+        return [(w["description"], w["weight"]) for w in repo.json("learn", "status")["weaknesses"]]
+
+    assert weights() == [(LONG_REPLIES[0], 1), (NO_TESTS[0], 0.5)]
+    settings(repo, half_life_days=10)
+    assert weights()[1] == (NO_TESTS[0], 0.031)
+    assert repo.json("learn", "suggest") == []
+    settings(repo, half_life_days=30)
+    assert [each["text"] for each in repo.json("learn", "suggest")] == [NO_TESTS[1]]
+
+
+def test_it_takes_enough_sessions_under_the_threshold(repo):
+    seed(repo, [(1, 0.59, NO_TESTS, NO_TESTS), (1, 0.6, NO_TESTS)])
+    assert "Nothing to propose" in repo.kb("learn", "suggest").out
+    settings(repo, score_threshold=0.7, min_sessions=3)
+    assert repo.json("learn", "suggest") == []
+    settings(repo, score_threshold=0.7)
+    assert len(repo.json("learn", "suggest")) == 1
+    assert len(repo.json("learn", "suggest")) == 1
+
+
+def test_a_rejected_weakness_is_not_proposed_again(repo):
+    (name,) = proposed(repo, NO_TESTS)
+    repo.as_agent("reject", name, code=1)
+    repo.kb("reject", name, "-m", "CI runs them")
+    seed(repo, [(0, 0.2, ("Skipped running tests", "Test it."))] * 2, harness="claude")
+    assert repo.json("learn", "suggest") == []
+    assert "[rejected]" in repo.kb("learn", "history").out
+    assert not (repo.path / "AGENTS.md").exists()
+
+
+def test_rollback_takes_out_one_item_after_later_edits(repo):
+    repo.write({"AGENTS.md": "# Agents\n"})
+    first, second = proposed(repo, NO_TESTS, LONG_REPLIES)
+    repo.as_agent("accept", first, code=1)
+    repo.kb("accept", first)
+    repo.kb("edit", second, "-m", "Result first.")
+    repo.kb("accept", second)
+    for command in (["undo"], ["rm", first], ["reject", first], ["accept", first]):
+        repo.kb(*command, code=1)
+    path = repo.path / "AGENTS.md"
+    edited = path.read_text().replace("before you say", "always,\n  before saying")
+    edited = edited.replace("- Result", "- By hand.\n- Result")
+    path.write_text(f"Preface\n{edited}After\n")
+    repo.as_agent("learn", "rollback", first, code=1)
+    before = path.read_text()
+    repo.kb("learn", "rollback", first, "--dry-run")
+    assert path.read_text() == before
+    repo.kb("learn", "rollback", first)
+    kept = [x for x in before.splitlines() if "make test" not in x and "before saying" not in x]
+    assert path.read_text().splitlines() == kept and "- Result first." in path.read_text()
+    assert "not applied" in repo.kb("learn", "rollback", first, code=1).err
+
+
+def test_expired_guidance_is_offered_for_removal_and_removed(repo):
+    first, second = proposed(repo, NO_TESTS, LONG_REPLIES)
+    day = repo.json("accept", first)["applied_at"][:10]
+    repo.kb("accept", second)
+    assert repo.json("learn", "suggest") == []
+    path = repo.path / "AGENTS.md"
+    path.write_text(path.read_text().replace(day, "2020-01-01"))
+    offers = {each["removes"]: each["id"] for each in repo.json("learn", "suggest")}
+    repo.kb("reject", offers[second[:8]])
+    repo.kb("accept", offers[first[:8]])
+    assert NO_TESTS[1] not in path.read_text() and LONG_REPLIES[1] in path.read_text()
+    assert repo.json("learn", "suggest") == []
+    assert repo.json("show", first)["status"] == "expired"
+    repo.kb("learn", "rollback")
+    assert not path.exists()  # it was ours
+
+
+def test_the_block_has_a_budget_and_no_duplicates(repo):
+    first, second = proposed(repo, NO_TESTS, LONG_REPLIES)
+    settings(repo, block_bytes=150)
+    repo.kb("accept", first)
+    assert "its budget is 150" in repo.kb("accept", second, code=1).err
+    repo.kb("edit", second, "-m", NO_TESTS[1].upper())
+    assert "says that already" in repo.kb("accept", second, code=1).err
+
+
+def test_each_agents_own_file_is_chosen(repo):
+    repo.write({".claude/agents/reviewer.md": "---\nname: reviewer\n---\nReview.\n"})
+    seed(repo, [(1, 0.3, NO_TESTS)] * 2, harness="claude", agent="reviewer")
+    for harness in ("gemini", "pi"):
+        seed(repo, [(1, 0.3, LONG_REPLIES)], harness=harness)
+    assert {each["target"]: each["text"] for each in repo.json("learn", "suggest")} == {
+        ".claude/agents/reviewer.md": NO_TESTS[1],
+        "GEMINI.md": LONG_REPLIES[1],
+        "AGENTS.md": LONG_REPLIES[1],
+    }
+    assert len(repo.json("learn", "status", "--agent", "reviewer")["weaknesses"]) == 1
+
+
+def test_only_the_users_own_config_applies_automatically(repo):
+    repo.commit({"team.gitconfig": "[kb.learn]\nautoApply = true\n"})
+    repo.git("config", "include.path", "../team.gitconfig")
+    proposed(repo, NO_TESTS)
+    assert not (repo.path / "AGENTS.md").exists()
+    repo.git("config", "--unset", "include.path")
+    repo.git("config", "kb.learn.autoApply", "true")
+    hook(repo, "SessionEnd", "s")
+    assert NO_TESTS[1] in (repo.path / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(("seen", "effect"), [(1, "helped"), (4, "did-not-help")])
+def test_history_compares_rates(repo, seen, effect):
+    seed(repo, [(5, 0.3, NO_TESTS), (5, 0.3, NO_TESTS), (5, 0.9)])
+    (name,) = proposed(repo, NO_TESTS)
+    repo.kb("accept", name)
+    seed(repo, [(-1, 0.3, NO_TESTS)] * seen + [(-1, 0.9)] * (4 - seen))
+    seed(repo, [(-1, 0.9)], harness="gemini")  # it reads another file
+    assert "too few" in repo.kb("learn", "history").out
+    seed(repo, [(-1, 0.9)])
+    (entry,) = repo.json("learn", "history")
+    assert entry["effect"] == {
+        "before": {"sessions": 5, "seen": 4, "rate": 0.8},
+        "after": {"sessions": 5, "seen": seen, "rate": seen / 5},
+        "verdict": effect,
+    }
+    assert (f"learn rollback {name[:8]}" in repo.kb("learn", "history").out) is (seen == 4)
+
+
+def test_a_batch_gives_one_combined_suggestion(repo, model):
+    use_judge(repo, model)
+    settings(repo, batch_suggestion_size=2)
+    seed(repo, [(9, 0.3, ("Ancient fault", "x")), (2, 0.3, NO_TESTS), (1, 0.3, LONG_REPLIES)])
+    model.play([{"weakness": "Careless endings", "guidance": "Test, then report briefly."}])
+    for _ in range(2):
+        (proposal,) = repo.json("learn", "suggest")
+    (request,) = model.requests
+    assert [w in request.text for w in ("Ancient", NO_TESTS[0], LONG_REPLIES[0])] == [0, 1, 1]
+    assert (proposal["text"], len(proposal["evidence"])) == ("Test, then report briefly.", 2)
+
+
+def test_a_pattern_becomes_a_proposed_decision(repo, model):
+    use_judge(repo, model)
+    for session in "ab":
+        judged(repo, model, session, verdict(0.3, ("Left prints", "Log."), forbid="print(...)"))
+    name = repo.json("learn", "suggest")[0]["id"]
+    decision = repo.json("learn", "enforce", name)
+    assert (decision["status"], decision["rule"]["pattern"]) == ("proposed", "print(...)")
+    repo.kb("learn", "enforce", name, code=1)
+    repo.kb("accept", decision["id"])
+    repo.stage({"app.py": "print(1)\n"})
+    assert "ADR-1" in repo.kb("check", "--staged", code=1).out
+
+
+def test_an_agent_hears_its_weaknesses_after_compaction(repo):
+    seed(repo, [(1, 0.3, NO_TESTS)], harness="claude")
+    seed(repo, [(1, 0.3, LONG_REPLIES)], harness="codex")
+    assert NO_TESTS[1] not in hook(repo, "SessionStart", "s", source="startup")
+    context = hook(repo, "SessionStart", "s", source="compact")
+    assert NO_TESTS[1] in context and LONG_REPLIES[1] not in context
+
+
+def test_trends_and_the_mcp_tools(repo):
+    seed(repo, [(14, 0.2, NO_TESTS), (14, 0.4, NO_TESTS), (0, 0.9)])
+    kb = Kb(folder=str(repo.path), session="agent-1")
+    weeks = learning.trends(kb)["overall"]["weeks"]
+    assert [(week["sessions"], week["average"]) for week in weeks] == [(2, 0.3), (1, 0.9)]
+    assert "codex: 0.50 over 3 sessions" in kb_learn_status(kb)
+    assert f"add in AGENTS.md: {NO_TESTS[1]}" in kb_learn_suggest(kb)
+    kb.close()
