@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gitkb.app.kb import Kb
 from gitkb.cards.holding import card_worked_on
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _CHECKING = {"pre-commit": "commit", "pre-push": "push"}
 _FETCHING = ("post-merge", "post-rewrite", "reference-transaction")
+_STRAYED = {"check": "scope", "rule": "scope", "message": "it changed files outside its card"}
 
 
 def run_hook(name: str, arguments: list[str]) -> int:
@@ -40,7 +41,8 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
     from gitkb.cli.render import checks
     from gitkb.lenses.engine import Request
 
-    blocked = unchecked = strays = False
+    unchecked = strays = False
+    blocked: list[dict[str, Any]] = []
     try:
         out.find_repo = lambda: kb.code_if_any
         if name == "pre-commit":
@@ -50,7 +52,7 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
         for target in wanted:
             report = checking.check(kb, target, Request(name))
             out.tell(checks.full(report, in_hook=True) if report.blocking else checks.brief(report))
-            blocked = blocked or bool(report.blocking)
+            blocked += (finding._asdict() for finding in report.blocking)
             unchecked = unchecked or bool(report.failures)
         if name == "pre-commit":
             strays = _commit_strays(kb, out, wanted[0])
@@ -79,7 +81,18 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
         strict = unchecked and kb.code.flag("kb.strict")
     if strict and not blocked:
         out.tell([f"the {_CHECKING[name]} was stopped because kb.strict is set"])
+    if blocked or strays:
+        _keep_evidence(kb, blocked + [_STRAYED] * strays)
     return not (blocked or strict or strays)
+
+
+def _keep_evidence(kb: Kb, findings: list[dict[str, Any]]) -> None:
+    """Of an agent's attempt, for scoring its session. A person's is not kept."""
+    with contextlib.suppress(KbError, OSError):
+        if kb.session:
+            from gitkb.learn.trail import Trail
+
+            Trail(kb.code).note_blocked(kb.session, findings)
 
 
 def _commit_strays(kb: Kb, out: Output, staged: "Target") -> bool:

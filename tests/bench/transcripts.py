@@ -55,8 +55,9 @@ _SHAPES = {
 def _write(path, opening, entries, between):
     with path.open("w") as file:
         size = file.write(opening)
-        for number in itertools.takewhile(lambda _: size < _SIZE, itertools.count()):
-            size += sum(file.write(json.dumps(entry) + between) for entry in entries(number))
+        numbers = itertools.count()
+        while size < _SIZE:
+            size += sum(file.write(json.dumps(each) + between) for each in entries(next(numbers)))
         file.write("{}]}" * (between == ","))
 
 

@@ -23,7 +23,11 @@ def settings(clone, **values):
 
 def test_old_weaknesses_decay(repo, model):
     use_judge(repo, model)
-    for session, days, weakness in (("a", 60, NO_TESTS), ("b", 60, NO_TESTS), ("c", 0, LONG_REPLIES)):
+    for session, days, weakness in (
+        ("a", 60, NO_TESTS),
+        ("b", 60, NO_TESTS),
+        ("c", 0, LONG_REPLIES),
+    ):
         judged(repo, model, session, verdict(0.3, weakness), days_ago=days)
 
     def weights():

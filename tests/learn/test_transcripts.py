@@ -41,7 +41,12 @@ def test_claude_leaves_out_subagents_summaries_and_injections(read):
 
 def test_a_subagents_own_file_names_its_parent(read):
     told = read(claude_entries("main", 1e9, isSidechain=True, agentId="sub"))
-    assert (told.session, told.parent, told.is_subagent, said(told)) == ("sub", "main", True, CLAUDE)
+    assert (told.session, told.parent, told.is_subagent, said(told)) == (
+        "sub",
+        "main",
+        True,
+        CLAUDE,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
