@@ -11,6 +11,8 @@ from gitkb.exchange.items import History, Note, Place, Reading, Skip
 from gitkb.store import Change, Record, Store, verbatim
 from gitkb.store.events import DELETE, Damaged, Event, compact_json, decode, named
 from gitkb.store.fold import difference, fold, in_order
+from gitkb.store.records import SHORT_ID
+from gitkb.store.redactions import surviving
 from gitkb.store.store import secret_in
 
 KEY = "history"
@@ -35,7 +37,7 @@ def lines(store: Store, records: Sequence[Record]) -> Iterator[str]:
         for event, data in verbatim.read(store, histories):
             histories[event.record].append(event)
             contents[event.id] = data
-        for events in histories.values():
+        for events in map(surviving, histories.values()):
             written = [_written(event, contents[event.id]) for event in in_order(events)]
             line = compact_json({**_state(fold(events)), KEY: written})
             yield (line if line.isascii() else line.translate(_BREAKS)) + "\n"
@@ -121,7 +123,12 @@ def _lacking(store: Store, history: History, past: list[Event], held: set[str]) 
     if secret:
         pairs = _masked(pairs, known)
     new = {event.id: (event, data) for event, data in pairs if event.id not in known}
-    if not new:
+    # An export from before a redaction must not bring the text back.
+    kept = {event.id for event in surviving([*past, *(event for event, _ in new.values())])}
+    if any(event.id not in kept for event in surviving(past)):
+        name = past[0].record[:SHORT_ID]
+        raise BadInput(f"it is redacted in the file; to do so here, run 'git kb redact {name}'")
+    if not (new := {name: pair for name, pair in new.items() if name in kept}):
         return Lacking([])
     events = [event for event, _ in new.values()]
     before, after = fold(past) if past else None, fold([*past, *events])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gitkb.exchange.items import Item, Request, filled
 from gitkb.store import Change, Record
 from gitkb.store.events import DELETE, Event
+from gitkb.store.redactions import is_redaction
 
 # A revision is the source's time in seconds times this, plus a count for versions within one.
 _PER_SECOND = 1000
@@ -26,6 +27,8 @@ def outcome(request: Request, item: Item, before: Record | None, past: Sequence[
         return Outcome([] if change.is_empty else [change])
     if before is None:
         return Outcome([_ranked(request, change, -1)])
+    if any(map(is_redaction, past)):  # writing the text at all would undo the redaction
+        return Outcome(remark="was redacted here, and is not imported again")
     imports = [event for event in past if event.revision is not None and not item.only_new]
     edits = [event for event in past if event.revision is None and event.action != "number"]
     if before.deleted and edits and change.action != DELETE:

@@ -229,3 +229,21 @@ def test_from_init_through_import_to_a_checked_export(world):
     assert (repo.path / "AGENTS.md").read_bytes().startswith(mine + b"\r\n\r\n<!-- gitkb:")
     assert json.loads(repo.kb("export", "jsonl").out)["title"] == "A"
     assert "no area 'nowhere'" in repo.kb("export", "csv", "--area", "nowhere", code=1).err
+
+
+def test_no_import_brings_redacted_text_back(desk, new_desk):
+    rows = [{"kind": "fact", "area": "x", "id": "1", "text": "Private words"}]
+    desk.bring("jsonl", "rows.jsonl", rows)
+    old, holder, empty = desk.exported(), new_desk(), new_desk()
+    holder.bring("jsonl", "old.jsonl", old)
+    desk.clone.kb("redact", desk.one().id, "--yes")
+    tip = desk.clone.tip()
+    desk.bring("jsonl", "old.jsonl", old)
+    assert "was redacted" in desk.bring("jsonl", "rows.jsonl", restore=True).notes
+    assert desk.clone.tip() == tip and "Private" not in desk.exported()
+    empty.bring("jsonl", "new.jsonl", desk.exported() + old)
+    assert empty.exported() == desk.exported()
+    assert (
+        "git kb redact"
+        in holder.bring("jsonl", "new.jsonl", desk.exported()).skipped["new.jsonl:1"]
+    )
