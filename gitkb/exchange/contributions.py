@@ -11,7 +11,7 @@ from gitkb.errors import NotFound
 from gitkb.git import transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
 from gitkb.knowledge import entries
-from gitkb.store import Change, Record, Store
+from gitkb.store import Change, Record, Store, redactions
 from gitkb.store.events import DELETE, Event, derived_id, parse_path
 from gitkb.store.fold import ancestors, difference, fold
 from gitkb.store.ingest import read_events
@@ -46,7 +46,11 @@ def receive(store: Store, url: str, branch: str | None = None) -> Contribution:
 
 def _propose(store: Store, theirs: str, source: str) -> Contribution:
     ours = store.catch_up()
-    files = [e for e in diff_trees(store.repo, ours, theirs)[1] if parse_path(e.path)]
+    own, other = redactions.at(store.repo, ours, theirs)
+    # Their copy must not undo a redaction of ours, and their redactions erase nothing here.
+    disputed = own ^ other
+    added = (e for e in diff_trees(store.repo, ours, theirs)[1] if parse_path(e.path))
+    files = [e for e in added if not redactions.is_erased(e.path, disputed, ())]
     arrived: dict[str, list[tuple[TreeEntry, Event]]] = {}
     skipped = []
     for entry, event in zip(files, read_events(store.repo, files), strict=True):

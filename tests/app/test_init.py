@@ -222,6 +222,7 @@ def test_a_rejected_workspace_or_document_is_out_of_the_way(a, contributor):
     for proposal in proposals:
         a.kb("reject", proposal["id"])
     assert a.json("work", "create", "app", "Ours")["status"] == "open"
+    a.kb("work", "start", "app")
     assert "status" not in a.as_agent("doc", "write", "plan", "ours", "-w", "app", "--json").json
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from gitkb.git.objects import NewCommit, diff_trees, read_blobs
 from tests.bench.measure import medians, once, peak_megabytes
-from tests.bench.store import LARGE, WORDS, _rows
+from tests.bench.store import LARGE, WORDS, rows
 from tests.world import REF
 
 
@@ -72,11 +72,13 @@ def _compare(world, results, name, format_name, path):
 def run(world, results):
     results.heading(f"Importing {LARGE:,} records, against git fast-import of the same files")
     compare = partial(_compare, world, results)
-    for name, format_name, rows in (
+    for name, format_name, generate in (
         ("cards from beads", "beads", _issues),
-        ("entries from jsonl", "jsonl", _rows),
+        ("entries from jsonl", "jsonl", rows),
     ):
-        world.here.write({"input.jsonl": "".join(json.dumps(row) + "\n" for row in rows(LARGE))})
+        world.here.write(
+            {"input.jsonl": "".join(json.dumps(row) + "\n" for row in generate(LARGE))}
+        )
         clone = compare(name, format_name, world.root / "input.jsonl")
     clone.kb("export", "jsonl", world.root / "export.jsonl")
     compare("a lossless export, with history", "jsonl", world.root / "export.jsonl")

@@ -27,9 +27,6 @@ def rows(count, first=0):
         yield row | ({"files": [f"src/module{number // 30}/**"]} if number % 10 == 0 else {})
 
 
-_rows = rows
-
-
 def filled(world, count):
     """A published store with `count` entries, and a workspace with a journal."""
     if (world.root / f"store{count}").exists():

@@ -82,6 +82,11 @@ def test_a_session_reaches_no_other_workspace_through_any_command(repo):
         *(("work", "list", "--all"), ("status",), ("context", "--prompt", "hush")),
     ):
         assert "hush " not in talk.kb(*words, "--json").out
+    for style, place in (("jsonl", "out/all.jsonl"), ("markdown", "out/pages")):
+        repo.write({"out/keep": ""})
+        talk.kb("export", style, place)
+    exported = "".join(p.read_text() for p in (repo.path / "out").rglob("*") if p.is_file())
+    assert "hushed, but mine" in exported and "hush " not in exported
     assert "hushed, but mine" in talk.kb("search", "hushed").out
     sly = {"GITKB_SESSION": "s1", "GITKB_WORKSPACE": "theirs"}
     repo.at("secret").kb("work", "show", "theirs", env=sly, code=1)

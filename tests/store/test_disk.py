@@ -20,7 +20,7 @@ def wrap_git(world, body):
 
 
 def test_sixteen_processes_writing_at_once_lose_nothing(repo):
-    loop = 'for n in 1 2 3; do gitkb add fact net "$0-$n" && gitkb decide "$0-$n" || exit; done'
+    loop = "for n in 1 2 3; do gitkb add -q fact net $0-$n && gitkb decide -q $0-$n || exit; done"
     writers = [repo.start("sh", "-c", loop, f"w{number}") for number in range(16)]
     assert [writer.communicate()[1] for writer in writers] == [b""] * 16
     facts, decisions = (repo.json("list", "--kind", kind) for kind in ("fact", "decision"))
