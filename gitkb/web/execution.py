@@ -1,0 +1,148 @@
+"""Execution: workers and sessions, and stepping in when one is stuck."""
+
+from collections.abc import Sequence
+
+from gitkb.app import sessions, workers
+from gitkb.app.views import View
+from gitkb.cards import leases, states
+from gitkb.landing import merging
+from gitkb.landing.work import Desk, Work
+from gitkb.sessions import records
+from gitkb.store.events import Event
+from gitkb.text import first_line, times
+from gitkb.web import modes, work
+from gitkb.web.visit import Visit, seen
+
+STUCK = (states.BLOCKED, "expired", "lost")
+_OFFERED = (states.READY, "in-review")
+_MOMENTS, _FILES, _SESSIONS, _ENDED_SESSIONS = 8, 100, 60, 10
+_DEEDS = {
+    "take": "Took the lease",
+    "start": "Started work",
+    "verify": "Began verification",
+    "ready": "Put it up for review",
+    "fail": "Went back to work",
+    "rework": "Sent it back",
+    "block": "Blocked",
+    "recover": "Recovered",
+    "renew": "Renewed the lease",
+}
+
+
+def show(visit: Visit) -> View:
+    kb, found = visit.kb, []
+    for desk in work.desks_of(kb):
+        live = [each for each in work.unfinished(desk) if each.is_live]
+        histories = desk.store.histories([(each.lease or each.card).id for each in live])
+        tip = work.known_tip(desk) if live else None
+        found += [_worker(visit, desk, x, tip, histories[(x.lease or x.card).id]) for x in live]
+    everyone = sessions.listing(kb, visit.views, ended=_ENDED_SESSIONS)
+    listed = everyone[:_SESSIONS]
+    for session in listed:
+        record = records.get(kb.stores[0], session["id"] or "")
+        session["seen"] = seen(record) if record else "none"
+    return {
+        "mode": modes.EXECUTION,
+        "workers": sorted(found, key=lambda x: (x["status"] not in STUCK, x["status"] in _OFFERED)),
+        "sessions": _pressing_first(sessions.tree(listed), [each["id"] for each in listed]),
+        "waiting": sum(each["status"] in records.WAITING for each in everyone),
+        "more_sessions": len(everyone) - len(listed),
+        "workspaces": sorted(
+            each.name
+            for s in kb.stores
+            for each in s.select("workspace")
+            if not each.text("status")
+        ),
+    }
+
+
+def _pressing_first(roots: Sequence[View], order: Sequence[str]) -> list[View]:
+    """A subagent that needs input brings its whole family to the top."""
+
+    def place(session: View) -> int:
+        return min([order.index(session["id"]), *map(place, session["children"])])
+
+    return sorted(
+        (each | {"children": _pressing_first(each["children"], order)} for each in roots), key=place
+    )
+
+
+def _worker(visit: Visit, desk: Desk, each: Work, tip: str | None, events: Sequence[Event]) -> View:
+    view = workers.view(visit.views, desk, each)
+    recommended = modes.REVIEW if view["status"] in _OFFERED else modes.EXECUTION
+    stored = _from_store(desk, each, events)
+    # Times are whole seconds, and within one a commit comes after the taking and before the rest.
+    moments = [*stored[:1], *_commits(desk, each, tip), *stored[1:]]
+    return view | {
+        "own": desk.is_own(each),
+        "heartbeat": each.lease and leases.last_heartbeat(desk.code, each.lease),
+        "changed_files": view["changed_files"][:_FILES],
+        "changed_count": len(view["changed_files"]),
+        "timeline": sorted(moments, key=lambda moment: moment["time"] or "")[::-1][:_MOMENTS],
+        **modes.guidance(modes.EXECUTION, recommended),
+    }
+
+
+def _moment(kind: str, time: str | None, text: str) -> View:
+    return {"kind": kind, "time": time, "text": first_line(text, 160)}
+
+
+def _from_store(desk: Desk, each: Work, events: Sequence[Event]) -> list[View]:
+    moments = [
+        (event.clock, _moment("lease", event.time, _deed(event)))
+        for event in events
+        if event.action in _DEEDS
+    ]
+    for record in desk.store.select(["comment", "report"], card=each.card.id, last=_MOMENTS):
+        said = record.text("text") or f"Wrote a {record.text('type')} report"
+        if isinstance(passed := record.fields.get("passed"), bool):
+            said = f"{record.text('type').capitalize()} {'passed' if passed else 'failed'}"
+        moments.append((record.clock, _moment(record.kind, record.created, said)))
+    return [moment for _, moment in sorted(moments, key=lambda pair: pair[0])]
+
+
+def _deed(event: Event) -> str:
+    reason = event.set.get("reason")
+    return _DEEDS[event.action] + (f": {reason}" if reason else "")
+
+
+def _commits(desk: Desk, each: Work, tip: str | None) -> list[View]:
+    if not (tip and each.commit) or each.commit == tip:
+        return []
+    listing = ("rev-list", "--no-commit-header", f"-{_MOMENTS}", "--reverse", "--format=%ct %s")
+    lines = desk.code.attempt(*listing, each.commit, "--not", tip).text.split("\n")
+    rows = (line.partition(" ") for line in lines if line)
+    return [_moment("commit", times.stamp(int(when)), subject) for when, _, subject in rows]
+
+
+def block(visit: Visit) -> View:
+    store, card = visit.find("card")
+    lease = visit.desk(store).leases.move(
+        card.id, "block", lease_id=visit.text("lease") or None, reason=visit.required("reason")
+    )
+    return visit.views.of(store, lease)
+
+
+def recover(visit: Visit) -> View:
+    store, card = visit.find("card")
+    desk = visit.desk(store)
+    merging.catch_up(desk)
+    return visit.views.of(store, desk.leases.recover(card.id)[1])
+
+
+def override(visit: Visit) -> View:
+    store = visit.kb.stores[0]
+    session = records.find(visit.kb.stores, visit.required("session"))
+    key = records.key_of(session)
+    values = {"status": visit.required("status"), "reason": visit.text("reason")}
+    if own := records.get(store, key):
+        visit.if_unchanged(store, own, lambda _: records.set_status(store, key, values))
+    else:  # so far only another store knows it, by a binding
+        records.set_status(store, key, values)
+    return sessions.view(visit.kb, visit.views, key)
+
+
+def bind(visit: Visit) -> View:
+    key = records.key_of(records.find(visit.kb.stores, visit.required("session")))
+    sessions.set_bound(visit.kb, key, visit.required("workspace"), not visit.flag("unbind"))
+    return sessions.view(visit.kb, visit.views, key)

@@ -1,0 +1,221 @@
+"""Planning: the board, and what a person may do to its cards."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gitkb.app import editing
+from gitkb.app.views import View
+from gitkb.cards import dependencies, holding, planning
+from gitkb.errors import BadInput, KbError, Refused
+from gitkb.models import settings
+from gitkb.store import Change, Record, Store
+from gitkb.store.kinds import one_of
+from gitkb.web import board, modes
+from gitkb.web.board import Summary
+from gitkb.web.visit import Visit, seen
+
+_SHOWN, _MOST_SHOWN = 30, 1000
+_FILTERS = ("q", "workspace", "priority", "tag", "ready")
+_EDITABLE = [field.name for field in planning.CARD.fields if field.name != "status"]
+# How each harness is started with a first prompt. These are shown; the server runs none of them.
+_AGENTS = {
+    "claude": "claude",
+    "codex": "codex",
+    "gemini": "gemini -i",
+    "cursor": "cursor-agent",
+    "pi": "pi",
+    "opencode": "opencode --prompt",
+}
+
+
+def show(visit: Visit) -> View:
+    stores = visit.kb.stores
+    cards = board.of_stores(stores)
+    chosen = {name: visit.text(name).strip() for name in _FILTERS}
+    columns: dict[str, list[Summary]] = {status: [] for status in planning.STATUSES}
+    for card in sorted(_filtered(cards, chosen)):
+        if card.status in columns:
+            columns[card.status].append(card)
+    for closed in dependencies.CLOSED:
+        columns[closed].sort(key=lambda card: card.updated, reverse=True)
+    limit = visit.number("limit", _SHOWN, _MOST_SHOWN)
+    shown = [card.id for column in columns.values() for card in column[:limit]]
+    tiles = {
+        card.id: _tile(store, card, cards)
+        for store in stores
+        for card in store.select(["card"], id=shown)
+    }
+    ready = [card for card in columns["planned"] if board.is_ready(card, cards)]
+    return {
+        "mode": modes.PLANNING,
+        "columns": [
+            {
+                "status": status,
+                "total": len(column),
+                "cards": [tiles[card.id] for card in column[:limit] if card.id in tiles],
+            }
+            for status, column in columns.items()
+        ],
+        "total": len(cards),
+        "ready": len(ready),
+        "next": _mention(ready[0]) if ready else None,
+        "cycle": [_mention(cards[each]) for each in board.cycle(stores, cards) if each in cards],
+        "filters": chosen,
+        "limit": limit,
+        "workspaces": sorted({slug for s in stores for slug in s.tally("slug", "workspace")}),
+        "active_workspace": next((x.name for _, x in visit.kb.current_workspaces()), None),
+        "tags": sorted({tag for card in cards.values() for tag in card.tags})[:200],
+        "has_model": _has_model(visit),
+        "card": _opened(visit, cards) if visit.text("card") else None,
+    }
+
+
+def _filtered(cards: Mapping[str, Summary], chosen: Mapping[str, str]) -> list[Summary]:
+    found = list(cards.values())
+    for word in chosen["q"].casefold().split():
+        found = [card for card in found if word in card.words]
+    if chosen["workspace"]:
+        found = [card for card in found if card.workspace == chosen["workspace"]]
+    if chosen["priority"]:
+        found = [c for c in found if planning.PRIORITIES[c.urgency] == chosen["priority"]]
+    if chosen["tag"]:
+        found = [card for card in found if chosen["tag"] in card.tags]
+    if chosen["ready"]:
+        found = [card for card in found if board.is_ready(card, cards)]
+    return found
+
+
+def _has_model(visit: Visit) -> bool:
+    try:
+        return settings.read(visit.kb.code) is not None
+    except KbError:
+        return True  # asking it says what is wrong with the setting
+
+
+def _mention(card: Summary) -> View:
+    return {"id": card.id, "title": card.title, "status": card.status}
+
+
+def _worker(store: Store, card: Record) -> str | None:
+    """Whoever the card's status follows."""
+    if planning.is_external(card):
+        return card.text("worker") or "someone"
+    lease = None if planning.is_closed(card) else holding.current(store, card.id)
+    return lease.session or lease.author if lease and holding.is_open(lease) else None
+
+
+def _tile(store: Store, card: Record, cards: Mapping[str, Summary]) -> View:
+    summary = cards[card.id]
+    return _mention(summary) | {
+        "priority": planning.PRIORITIES[summary.urgency],
+        "risk": planning.risk(card),
+        "tags": card.items("tags")[:5],
+        "workspace": summary.workspace or None,
+        "worker": _worker(store, card),
+        "ready": board.is_ready(summary, cards),
+        "needs_approval": summary.needs_approval,
+        "waits_for": [other.id for other in board.waits_for(summary, cards)],
+        "seen": seen(card),
+    }
+
+
+def _opened(visit: Visit, cards: Mapping[str, Summary]) -> View:
+    store, card = visit.find("card")
+    view = visit.view(store, card)
+    return view | {
+        "worker": _worker(store, card),
+        "ready": card.id in cards and board.is_ready(cards[card.id], cards),
+        "needs_approval": planning.needs_approval(card),
+        "needed": [_mention(cards[each]) for each in card.items("needs") if each in cards],
+        "needed_by": [_mention(each) for each in cards.values() if card.id in each.needs][:50],
+        "comments": visit.views.of_all(store, store.select("comment", card=card.id, last=10)),
+        "commands": _commands(card, view["lease"] and view["lease"]["worktree"]),
+    }
+
+
+def _commands(card: Record, worktree: str | None) -> dict[str, str]:
+    """Made of a path that git gave and an id, never of text from a request or the store."""
+    if not worktree:
+        return {}
+    name = card.id[:8]
+    prompt = f"Do card {name}: read it with git kb card show, commit, then run git kb card verify."
+    return {
+        harness: f"cd {shlex.quote(worktree)} && {start} {shlex.quote(prompt)}"
+        for harness, start in _AGENTS.items()
+    }
+
+
+def create(visit: Visit) -> View:
+    store, values = visit.kb.home, visit.values(planning.CARD, _EDITABLE)
+    status = "backlog" if visit.flag("backlog") else "planned"
+    return visit.view(store, planning.create(store, values | {"status": status}))
+
+
+def edit(visit: Visit) -> View:
+    store, card = visit.find("card")
+    values = visit.values(planning.CARD, _EDITABLE)
+    edited = visit.if_unchanged(store, card, lambda now: editing.edit(store, now, values))
+    return visit.view(store, edited)
+
+
+def move(visit: Visit) -> View:
+    """To another column, or next to the card that `before` or `after` names, or both."""
+    store, card = visit.find("card")
+    side = next((name for name in ("before", "after") if visit.text(name)), None)
+    if not (side or visit.text("status")):
+        raise BadInput("the move has no destination", "give a status, or a card before or after")
+
+    def plan(card: Record) -> list[Change]:
+        cards = board.cards(store)
+        now = cards[card.id].status
+        status = one_of("status", planning.STATUSES)(store, visit.text("status") or now)
+        values: dict[str, Any] = {}
+        if status != now:
+            _require_unheld(store, card)
+            values["status"] = status
+        made_room: list[Change] = []
+        if side:
+            beside = cards.get(visit.kb.find(visit.text(side), ["card"])[1].id)
+            if beside is None or beside.id == card.id or beside.status != status:
+                raise Refused("the card beside it has moved", "look at the board and try again")
+            others = sorted(x for x in cards.values() if x.status == status and x.id != card.id)
+            peers = [each for each in others if each.urgency == beside.urgency]
+            values["rank"], nudged = _placed(peers, peers.index(beside) + (side == "after"))
+            made_room = [Change("card", each, "move", {"rank": to}) for each, to in nudged.items()]
+            if beside.urgency != planning.urgency(card):
+                values["priority"] = planning.PRIORITIES[beside.urgency]
+        return [card.change("move", values), *made_room] if values else []
+
+    visit.if_unchanged(store, card, lambda now: store.write(plan(now)))
+    return visit.view(store, store.require(card.id))
+
+
+def _require_unheld(store: Store, card: Record) -> None:
+    if worker := _worker(store, card):
+        raise Refused(
+            f"card '{card.name}' is with {worker}, and its column follows that work",
+            "block it in execution, or merge or revoke it in review",
+        )
+
+
+def _placed(peers: Sequence[Summary], place: int) -> tuple[float, dict[str, float]]:
+    """A rank for that place, and new ranks for any cards after it that left no room."""
+    if place == 0:
+        return peers[0].rank - 1, {}
+    low = peers[place - 1].rank
+    crowded = [each.id for each in peers[place:] if each.rank - low < 1e-6]
+    following = peers[place + len(crowded) :]
+    high = following[0].rank if following else low + 1
+    step = (high - low) / (len(crowded) + 2)
+    return low + step, {each: low + step * n for n, each in enumerate(crowded, 2)}
+
+
+def dispatch(visit: Visit) -> View:
+    store, card = visit.find("card")
+    lease = visit.views.of(store, visit.desk(store).leases.take(card.id))
+    return lease | {"commands": _commands(card, lease["worktree"])}
+
+
+def breakdown(visit: Visit) -> View:
+    raise NotImplementedError

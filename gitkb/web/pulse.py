@@ -1,0 +1,80 @@
+"""A short text that changes whenever a page might. Pages ask for it a few times a second.
+
+Nothing is watched between questions, so a server that nobody looks at does no work.
+"""
+
+import contextlib
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from gitkb.app.kb import Kb, personal_folder
+from gitkb.cards import holding
+from gitkb.errors import KbError
+from gitkb.git import Repo, worktrees
+from gitkb.web import work
+
+_REFS = ("refs/kb", "refs/kb-remotes", holding.FETCHED_TARGETS, "refs/heads", "refs/remotes")
+_TICK = 30  # seconds; leases expire, and "5 min ago" ages, with no write to say so
+_REST = 4  # times as long as looking through the worktrees took
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+class Pulse:
+    def __init__(self, kb: Kb, open_kb: Callable[[], Kb]) -> None:
+        repos = (kb.code, *(store.repo for store in kb.stores))
+        self._repos = {repo.common_dir: repo for repo in repos}
+        self._own_folder = os.path.join(kb.code.common_dir, "kb")
+        self._open_kb = open_kb
+        self._looking = threading.Lock()
+        self._folders: tuple[str, list[str]] = ("", [])
+        self._edits = ""
+
+    def of_records(self) -> str:
+        """Stores and branches, and the heartbeats and sessions that this machine keeps."""
+        repos, personal = self._repos, personal_folder()
+        if personal not in repos and os.path.isfile(os.path.join(personal, "HEAD")):
+            repos = repos | {personal: Repo(personal, personal, None)}
+        local = (os.path.join(self._own_folder, name) for name in ("local.db", "sessions"))
+        refs = [repo.refs(*_REFS) for repo in repos.values()]
+        return _digest((refs, list(map(_modified, local)), time.time() // _TICK))
+
+    def of_worktrees(self, records: str) -> str:
+        """Uncommitted files, as last seen. Looking can be slow, so no answer waits for it."""
+        if self._looking.acquire(blocking=False):
+            threading.Thread(target=self._look, args=(records,), daemon=True).start()
+        return self._edits
+
+    def _look(self, records: str) -> None:
+        # What cannot be read here cannot be read for the page either, which then says why.
+        try:
+            with contextlib.suppress(KbError, OSError):
+                if self._folders[0] != records:
+                    self._folders = records, self._worktrees()
+                began = time.monotonic()
+                self._edits = _digest([_uncommitted(folder) for folder in self._folders[1]])
+                time.sleep(_REST * (time.monotonic() - began))
+        finally:
+            self._looking.release()
+
+    def _worktrees(self) -> list[str]:
+        with contextlib.closing(self._open_kb()) as kb:
+            found = (each for desk in work.desks_of(kb) for each in work.unfinished(desk))
+            return [each.worktree for each in found if each.is_live and each.worktree]
+
+
+def _modified(path: str) -> int | None:
+    with contextlib.suppress(OSError):
+        return os.stat(path).st_mtime_ns
+    return None
+
+
+def _uncommitted(folder: str) -> list[str] | None:
+    with contextlib.suppress(KbError):  # it has been removed
+        return worktrees.uncommitted(folder)
+    return None

@@ -1,0 +1,145 @@
+"""The pages beside the modes: search, decisions, proposals, workspaces, trends and any record."""
+
+from collections.abc import Sequence
+
+from gitkb.app import editing, learning, views
+from gitkb.app.publishing import publish
+from gitkb.app.views import View
+from gitkb.context import search as searching
+from gitkb.context import snippets
+from gitkb.context.filters import Filters
+from gitkb.errors import Refused
+from gitkb.knowledge import entries
+from gitkb.store import Record, Store
+from gitkb.store.kinds import one_of
+from gitkb.web import board
+from gitkb.web.visit import Visit, href, seen
+from gitkb.work import documents, workspaces
+
+_PAGE, _MOST = 50, 2000
+_EDITABLE = ("objective", *workspaces.STATE)
+
+
+def _listed(visit: Visit, pairs: Sequence[tuple[Store, Record]]) -> list[View]:
+    return [
+        view | {"href": href(record), "seen": seen(record), "heading": record.title}
+        for view, (_, record) in zip(visit.views.of_pairs(pairs), pairs, strict=True)
+    ]
+
+
+def search(visit: Visit) -> View:
+    kb, text, kind = visit.kb, visit.text("q"), visit.text("kind")
+    kinds = [one_of("kind", searching.KINDS)(kb.stores[0], kind)] if kind else searching.KINDS
+    results = searching.search(kb.stores, text, Filters(kinds), kb.standing, _PAGE)
+    found = _listed(visit, [(each.store, each.record) for each in results])
+    for view, each in zip(found, results, strict=True):
+        view["snippet"], view["highlights"] = snippets.snippet(each.record, each.spellings)
+    return {"q": text, "kind": kind, "kinds": searching.KINDS, "results": found}
+
+
+def decisions(visit: Visit) -> View:
+    """Chains, the newest first, each with the decision that stands before those it replaced."""
+    kb, limit = visit.kb, visit.number("limit", _PAGE, _MOST)
+    chains, placed = [], set()
+    for store in kb.stores:
+        for decision in reversed(store.select("decision", last=limit)):
+            if decision.id not in placed:
+                chain = [(store, each) for each in reversed(entries.chain(store, decision))]
+                placed |= {each.id for _, each in chain}
+                chains.append(chain)
+    shown = iter(_listed(visit, [pair for chain in chains for pair in chain]))
+    return {
+        "chains": [[next(shown) for _ in chain] for chain in chains],
+        "total": sum(store.tally("kind", "decision").get("decision", 0) for store in kb.stores),
+        "shown": len(placed),
+        "limit": limit,
+    }
+
+
+def proposals(visit: Visit) -> View:
+    waiting, limit = [], visit.number("limit", _PAGE, _MOST)
+    for store in visit.kb.stores:
+        cards = board.cards(store).values()
+        critical = [x.id for x in cards if x.needs_approval and x.status == "planned"]
+        found = [*store.select(status="proposed"), *store.select(["card"], id=critical)]
+        waiting += [(store, each) for each in found]
+    return {
+        "proposals": _listed(visit, waiting[:limit]),
+        "total": len(waiting),
+        "limit": limit,
+        "conflicts": [each for store in visit.kb.stores for each in views.of_conflicts(store)],
+    }
+
+
+def _settle(visit: Visit, *, accept: bool) -> View:
+    store, record = visit.kb.find(visit.required("id"))
+    if record.kind == "improvement":
+        raise Refused(
+            "an improvement changes files, so it is settled in a terminal",
+            f"run 'git kb {'accept' if accept else 'reject'} {record.name}'",
+        )
+    reason = visit.text("reason").strip() or None
+    visit.if_unchanged(
+        store, record, lambda now: editing.settle(store, now, accept=accept, reason=reason)
+    )
+    if store.upstream:  # someone is waiting for the answer
+        visit.kb.warnings += publish(store)
+    return visit.view(store, store.require(record.id))
+
+
+def accept(visit: Visit) -> View:
+    return _settle(visit, accept=True)
+
+
+def reject(visit: Visit) -> View:
+    return _settle(visit, accept=False)
+
+
+def list_workspaces(visit: Visit) -> View:
+    found = _listed(visit, [(s, each) for s in visit.kb.stores for each in s.select("workspace")])
+    return {"workspaces": sorted(found, key=lambda each: (each["archived"], each["id"]))}
+
+
+def edit_workspace(visit: Visit) -> View:
+    store, workspace = visit.find("workspace")
+    values = visit.values(workspaces.WORKSPACE, _EDITABLE)
+    edited = visit.if_unchanged(
+        store, workspace, lambda now: editing.edit(store, workspaces.require_open(now), values)
+    )
+    return visit.view(store, edited)
+
+
+def write_journal(visit: Visit) -> View:
+    store, workspace = visit.find("workspace")
+    entry = workspaces.write_journal(store, workspaces.require_open(workspace), visit.text("text"))
+    return visit.view(store, entry)
+
+
+def trends(visit: Visit) -> View:
+    return learning.trends(visit.kb)
+
+
+def record(visit: Visit) -> View:
+    store, found = visit.kb.find(visit.required("id"), deleted=True)
+    view = _listed(visit, [(store, found)])[0]
+    view["history"] = views.of_events(store, store.events(found.id, last=20))[::-1]
+    named = [*found.items("links"), *found.items("needs"), *map(found.text, ("parent", "card"))]
+    view["related"] = _listed(visit, [(store, each) for each in store.select(id=named)])
+    if found.kind == "decision":
+        view["chain"] = _listed(visit, [(store, each) for each in entries.chain(store, found)])
+    elif found.kind == "card":
+        comments = store.select("comment", card=found.id, last=_PAGE)
+        view["comments"] = _listed(visit, [(store, each) for each in comments])
+    elif found.kind == "area":
+        filed = store.select(list(entries.KINDS), area=found.name, last=_PAGE)
+        view["related"] = _listed(visit, [(store, each) for each in reversed(filed)])
+    elif found.kind == "workspace":
+        limit = visit.number("limit", 20, _MOST)
+        journal = workspaces.journal(store, found, limit)
+        view["journal"] = _listed(visit, [(store, each) for each in reversed(journal)])
+        view["limit"] = limit
+        view["documents"] = [
+            {"path": each.text("path"), "href": href(each), "updated": each.updated}
+            for each in documents.listing(store, found)
+        ]
+    return view

@@ -1,0 +1,175 @@
+"""Turning values into HTML. Text from the store or the code reaches a page only as text."""
+
+import functools
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+import pygments
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_for_filename
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+from gitkb.cards import planning
+from gitkb.knowledge import entries
+from gitkb.sessions import records
+from gitkb.text import counted, printable, times
+from gitkb.web.chart import chart
+from gitkb.web.modes import MODES
+
+_COLOURS = (
+    (Token.Comment, "c"),
+    (Token.Keyword, "k"),
+    (Token.Operator.Word, "k"),
+    (Token.String, "s"),
+    (Token.Number, "n"),
+    (Token.Name.Function, "f"),
+    (Token.Name.Class, "f"),
+    (Token.Name.Tag, "f"),
+    (Token.Name.Decorator, "n"),
+    (Token.Name.Builtin, "n"),
+)
+_AGES = ((86400, "d"), (3600, "h"), (60, "min"))
+
+
+def is_safe_link(url: object) -> bool:
+    return isinstance(url, str) and url.lower().startswith(("http://", "https://", "mailto:"))
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return is_safe_link(url)
+
+
+# An image would load from the network, so it is left as a link.
+_MARKDOWN = (
+    _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+)
+
+
+def markdown(text: object) -> Markup:
+    tokens = _MARKDOWN.parse(text if isinstance(text, str) else "")
+    for token in tokens:
+        token.attrs.pop("style", None)  # a table's alignment, which the page's policy forbids
+        if token.type.startswith("heading_"):  # below the page's own headings
+            token.tag = f"h{min(6, int(token.tag[1]) + 2)}"
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+@functools.lru_cache(maxsize=512)
+def _lexer(name: str) -> Lexer | None:
+    try:
+        return get_lexer_for_filename(name, stripnl=False)
+    except ClassNotFound:
+        return None
+
+
+@functools.cache
+def _colour(kind: Any) -> str:
+    return next((colour for family, colour in _COLOURS if kind in family), "")
+
+
+@functools.lru_cache(maxsize=256)
+def _coloured(name: str, text: str) -> list[Markup]:
+    lexer, lines = _lexer(name), [""]
+    for kind, value in pygments.lex(text + "\n", lexer) if lexer else [(Token.Text, text)]:
+        colour = _colour(kind)
+        for number, part in enumerate(value.split("\n")):
+            lines += [""] * bool(number)
+            safe = str(escape(part))
+            lines[-1] += f'<b class="{colour}">{safe}</b>' if colour and part else safe
+    return [Markup(line) for line in lines]
+
+
+def highlighted(file: Mapping[str, Any]) -> Iterator[tuple[Mapping[str, Any], Markup]]:
+    """A diff's lines with their colours. Each side is read whole, for strings that span lines."""
+    name = os.path.basename(file["path"])
+
+    def side(number: str) -> Iterator[Markup]:
+        # Control characters and direction overrides are spelled out: they can disguise code.
+        lines = (printable(x["text"].removesuffix("\r")) for x in file["lines"] if x[number])
+        return iter(_coloured(name, "\n".join(lines)))
+
+    old, new = side("old"), side("new")
+    for line in file["lines"]:
+        before, after = (next(old) if line["old"] else None), (next(new) if line["new"] else None)
+        yield line, after or before or escape(printable(line["text"].removesuffix("\r")))
+
+
+def marked(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [escape(text[done:start]), Markup("<mark>%s</mark>") % text[start:end]]
+        done = end
+    return Markup().join([*parts, text[done:]])
+
+
+def plain(value: object) -> str:
+    """Any stored value, for reading."""
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def ago(stamp: object) -> Markup:
+    if not (isinstance(stamp, str) and (then := times.seconds(stamp))):
+        return Markup("never" if stamp is None else "undated")
+    age = time.time() - then
+    span = next((f"{abs(age) // size:.0f} {unit}" for size, unit in _AGES if abs(age) >= size), "")
+    words = "just now" if not span else f"{span} ago" if age > 0 else f"in {span}"
+    return Markup('<time datetime="%s" title="%s">%s</time>') % (stamp, times.local(stamp), words)
+
+
+@jinja2.pass_context
+def _here(context: jinja2.runtime.Context, **changes: object) -> str:
+    """This page's address with some parameters changed; None drops one."""
+    return "?" + urlencode(
+        {k: v for k, v in (context["query"] | changes).items() if v}, errors="replace"
+    )
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("gitkb.web"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: "" if value is None else value,
+)
+_ENVIRONMENT.filters |= {
+    "ago": ago,
+    "chart": chart,
+    "plain": plain,
+    "counted": counted,
+    "highlighted": highlighted,
+    "markdown": markdown,
+    "marked": marked,
+    "printable": lambda text: printable(str(text or "")),
+    "short": lambda name: str(name or "")[:8],
+    "person": lambda author: str(author or "").partition(" <")[0],
+    "label": lambda word: str(word or "").replace("-", " ").replace("_", " ").capitalize(),
+    "segment": lambda text: quote(str(text), safe=":", errors="replace"),
+}
+_ENVIRONMENT.tests["safe_link"] = is_safe_link
+_ENVIRONMENT.globals |= {
+    "here": _here,
+    "MODES": MODES,
+    "PRIORITIES": planning.PRIORITIES,
+    "RISKS": planning.RISKS,
+    "STATUSES": planning.STATUSES,
+    "SECTIONS": entries.SECTIONS,
+    "SESSION_STATUSES": records.STATUSES,
+}
+
+
+def page(name: str, **values: Any) -> str:
+    is_workspace = name == "record" and values["data"]["kind"] == "workspace"
+    template = _ENVIRONMENT.get_template(f"{'workspace' if is_workspace else name}.html")
+    return template.render(page=name, **values)

@@ -1,0 +1,175 @@
+"""Review: the queue, one item's evidence, and a person's answer. Only this module can land work."""
+
+import contextlib
+import re
+import threading
+from collections.abc import Iterator
+
+from gitkb.app import workers
+from gitkb.app.views import View
+from gitkb.cards import external, holding, planning
+from gitkb.context.covering import covering
+from gitkb.errors import BadInput, Refused
+from gitkb.landing import merging, queue
+from gitkb.landing.queue import Item, Queue
+from gitkb.landing.work import Desk, Work
+from gitkb.store import Record
+from gitkb.web import diffs, modes, work
+from gitkb.web.visit import Visit
+
+_ENDED = 8
+_PLACED = re.compile(r"(.+?):(\d{1,9}): (.*)", re.DOTALL)
+_merging: dict[str, threading.Lock] = {}
+
+
+def items(desk: Desk, works: list[Work]) -> list[Item]:
+    tip = work.known_tip(desk) if works else None
+    return Queue(desk, tip).items(works) if tip else []
+
+
+def show(visit: Visit) -> View:
+    found: list[tuple[Desk, Item]] = []
+    unfetched = []
+    wanted = visit.find("card")[1] if visit.text("card") else None
+    for desk in work.desks_of(visit.kb):
+        works = work.unfinished(desk)
+        unfetched += [x.card for x in works if x.is_live and x.awaits_landing and not x.commit]
+        live = [each for each in works if each.is_live]
+        ended = [*work.lately_ended(desk, _ENDED), *[x for x in works if not x.is_live][-_ENDED:]]
+        if wanted and desk.store.get(wanted.id):
+            ended += filter(None, [desk.work_on(wanted, holding.current(desk.store, wanted.id))])
+        distinct = {each.card.id: each for each in (*live, *ended)}
+        found += [(desk, item) for item in items(desk, list(distinct.values()))]
+    waiting = (x for x in found if x[1].bucket in (queue.READY, queue.CONFLICTED))
+    chosen = next((x for x in found if x[1].work.card.id == wanted.id) if wanted else waiting, None)
+    return {
+        "mode": modes.REVIEW,
+        "buckets": {
+            bucket: [_listed(visit, *pair) for pair in found if pair[1].bucket == bucket]
+            for bucket in queue.BUCKETS
+        },
+        "unfetched": [{"id": card.id, "title": card.title} for card in unfetched],
+        "item": chosen and _evidence(visit, *chosen),
+    }
+
+
+def _listed(visit: Visit, desk: Desk, item: Item) -> View:
+    view = workers.queued(visit.views, desk, item)
+    report = view.pop("verification")
+    if item.bucket in (queue.MERGED, queue.ABANDONED):
+        recommended = modes.PLANNING
+    else:
+        needs_work = {"conflict", "verification-failed", "unfinished"} & set(view["flags"])
+        recommended = modes.EXECUTION if needs_work else modes.REVIEW
+    is_current = report and report.get("commit") == item.work.commit
+    return view | {
+        "file_count": len(view.pop("files")),
+        "verified": bool(is_current and report.get("passed") is True),
+        "files": item.files[:200],
+        **modes.guidance(modes.REVIEW, recommended),
+    }
+
+
+def _evidence(visit: Visit, desk: Desk, item: Item) -> View:
+    kb, store, card, commit = visit.kb, desk.store, item.work.card, item.work.commit
+    tip = work.known_tip(desk) or ""
+    if item.bucket == queue.MERGED:  # the target now has it, so compare with where it started
+        tip = desk.code.commit_of(item.report.text("base")) or "" if item.report else ""
+    patch = desk.code.patch(tip, commit) if tip and commit and desk.code.commit_of(commit) else ""
+    findings = _checked(item.report) if item.report and item.report.text("commit") == commit else []
+    decisions = [
+        (each, cover.entry)
+        for each in kb.stores
+        for cover in covering(each, item.files, ["decision"], kb.renames)
+        if kb.standing.is_in_force(each, cover.entry)
+    ]
+    return _listed(visit, desk, item) | {
+        "target": desk.target,
+        "live": item.work.is_live,
+        "lease": item.work.lease and item.work.lease.id,
+        "description": card.text("description"),
+        "criteria": card.items("criteria"),
+        "risk": planning.risk(card),
+        "worker": (item.work.lease.session or item.work.lease.author)
+        if item.work.lease
+        else card.text("worker"),
+        "verification": item.report and visit.views.of(store, item.report),
+        "synthesis": None,
+        "signoff": None,
+        "decisions": visit.views.of_pairs(decisions[:50]),
+        "diff": diffs.parse(patch, findings, visit.text("file")),
+    }
+
+
+def _checked(report: Record) -> list[View]:
+    """A verification keeps what its checks found as 'path:line: message'."""
+    return [
+        {
+            "path": found[1],
+            "line": int(found[2]),
+            "message": found[3],
+            "blocking": field == "problems",
+            "source": "checks",
+        }
+        for field in ("problems", "advice")
+        for found in map(_PLACED.fullmatch, report.items(field))
+        if found
+    ]
+
+
+def _displayed(visit: Visit) -> str:
+    commit = visit.required("commit")
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
+        raise BadInput(f"'{commit}' is not a full commit id", "give the one that was displayed")
+    return commit
+
+
+@contextlib.contextmanager
+def _once_at_a_time(card: Record) -> Iterator[None]:
+    """A reload during a long verification shows the button again."""
+    lock = _merging.setdefault(card.id, threading.Lock())
+    if not lock.acquire(blocking=False):
+        raise Refused(f"card '{card.name}' is being merged already", "wait for that to finish")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def merge(visit: Visit) -> View:
+    store, card = visit.find("card")
+    desk, commit, accepts = visit.desk(store), _displayed(visit), visit.flag("accept_risk")
+    with _once_at_a_time(card):
+        if accepts and "risks" in visit.given:
+            _require_no_new_risk(desk, card, commit, visit.items("risks"))
+        landed = merging.merge(desk, card.id, accept_risk=accepts, commit=commit)
+    return visit.view(store, landed.card)
+
+
+def _require_no_new_risk(desk: Desk, card: Record, commit: str, shown: list[str]) -> None:
+    for item in items(desk, [each for each in work.unfinished(desk) if each.is_live]):
+        new = [f.message for f in item.flags if f.effect == queue.WARNS and f.message not in shown]
+        if new and (item.work.card.id, item.work.commit) == (card.id, commit):
+            raise Refused(
+                "nothing was merged: there are risks that you were not shown",
+                "close this dialog and look again",
+                tuple(new),
+            )
+
+
+def revoke(visit: Visit) -> View:
+    store, card = visit.find("card")
+    desk = visit.desk(store)
+    merging.catch_up(desk)
+    card, shown = store.require(card.id), visit.text("lease") or None
+    if planning.is_external(card) and not shown:
+        external.revoke(desk.leases, card)
+    else:
+        desk.leases.move(
+            card.id, "revoke", lease_id=shown, reason=visit.text("reason").strip() or None
+        )
+    return visit.view(store, store.require(card.id))
+
+
+def signoff(visit: Visit) -> View:
+    raise NotImplementedError

@@ -1,0 +1,189 @@
+"""Routes. Each page is its JSON put through a template, and each mode has only its own actions."""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from gitkb.app.kb import Kb
+from gitkb.app.views import View
+from gitkb.errors import BadInput, KbError, NotFound, Refused, explain
+from gitkb.git import worktrees
+from gitkb.text import did_you_mean
+from gitkb.web import execution, habitat, modes, planning, reference, rendering, review
+from gitkb.web.modes import MODES
+from gitkb.web.pulse import Pulse
+from gitkb.web.visit import Stale, Visit
+
+Handler = Callable[[Visit], Any]
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+_MODULES = {
+    modes.PLANNING: planning,
+    modes.EXECUTION: execution,
+    modes.REVIEW: review,
+    modes.HABITAT: habitat,
+}
+_REFERENCE: dict[str, Handler] = {
+    "search": reference.search,
+    "decisions": reference.decisions,
+    "proposals": reference.proposals,
+    "workspaces": reference.list_workspaces,
+    "trends": reference.trends,
+}
+_PAGES = {slug: module.show for slug, module in _MODULES.items()} | _REFERENCE
+_ACTIONS: dict[str, Handler] = {
+    **{
+        f"{mode.slug}/{action}": getattr(_MODULES[mode.slug], action)
+        for mode in MODES.values()
+        for action in mode.actions
+    },
+    "proposals/accept": reference.accept,
+    "proposals/reject": reference.reject,
+    "workspaces/edit": reference.edit_workspace,
+    "workspaces/journal": reference.write_journal,
+}
+_STATUSES = ((NotFound, 404), (Refused, 409), (BadInput, 400), (KbError, 500))
+_LARGEST_BODY = 4 << 20
+
+
+def _status(error: KbError) -> int:
+    return next(status for kind, status in _STATUSES if isinstance(error, kind))
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    return Response(json.dumps(value), status, media_type="application/json")
+
+
+def _explained(exception: Exception) -> KbError:
+    if os.environ.get("GITKB_DEBUG") and not isinstance(exception, KbError):
+        raise exception
+    return explain(exception)
+
+
+def _problem(error: KbError) -> View:
+    view = {"error": error.message, "hint": error.hint, "details": list(error.details)}
+    return view | {"seen": error.seen} if isinstance(error, Stale) else view
+
+
+async def _body(request: Request) -> dict[str, Any]:
+    data = b""
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > _LARGEST_BODY:
+            raise BadInput("the request is too large", f"send {_LARGEST_BODY >> 20} MB at most")
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(given := json.loads(data), dict):
+            return given
+    raise BadInput("the request is not a JSON object", "see the routes in docs/web.md")
+
+
+class Shell:
+    def __init__(self, kb: Kb) -> None:
+        self.stopping = threading.Event()
+        self._personal, self._session = kb.wants_personal, kb.session
+        self._pulse = Pulse(kb, self._open)
+        self._frame = {
+            "project": os.path.basename(worktrees.main_folder(kb.code)),
+            "read_only": kb.stores[0].actor.is_agent,
+        }
+
+    def app(self) -> Starlette:
+        static = StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))
+        routes = [
+            Route("/", self._page(None)),
+            *(Route(f"/{name}", self._page(name)) for name in _REFERENCE),
+            Route("/records/{id:path}", self._page("record")),
+            Route("/api/operational-modes", self._api(lambda _: modes.registry())),
+            Route("/api/pulse", self._api(self._beat)),
+            Route("/api/records/{id:path}", self._api(reference.record)),
+            *(Route(f"/api/{name}", self._api(show)) for name, show in _PAGES.items()),
+            *(
+                Route(f"/api/{name}", self._api(act), methods=["POST"])
+                for name, act in _ACTIONS.items()
+            ),
+            Mount("/static", static),
+        ]
+        return Starlette(routes=routes, exception_handlers={HTTPException: self._no_route})
+
+    def _open(self) -> Kb:
+        return Kb(personal=self._personal, session=self._session)
+
+    @contextlib.contextmanager
+    def _visit(self, given: Mapping[str, Any]) -> Iterator[Visit]:
+        """Stores are opened for one request in one thread, so nothing is held between requests."""
+        with contextlib.closing(self._open()) as kb:
+            yield Visit(kb, given, self.stopping.is_set)
+
+    def _beat(self, visit: Visit) -> View:
+        records = self._pulse.of_records()
+        edits = self._pulse.of_worktrees(records) if visit.text("worktrees") else ""
+        return {"records": records, "worktrees": edits}
+
+    def _api(self, handler: Handler) -> Endpoint:
+        def answer(given: Mapping[str, Any], is_action: bool) -> Response:
+            with self._visit(given) as visit:
+                found = handler(visit)
+            return _json(found | {"warnings": visit.kb.warnings} if is_action else found)
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                if request.method == "POST":
+                    return await run_in_threadpool(answer, await _body(request), True)
+                given = {**request.query_params, **request.path_params}
+                return await run_in_threadpool(answer, given, False)
+            except Exception as exception:
+                error = _explained(exception)
+                return _json(_problem(error), _status(error))
+
+        return endpoint
+
+    def _page(self, name: str | None) -> Callable[[Request], Response]:
+        def answer(request: Request) -> Response:
+            page, pulse = name or request.query_params.get("mode") or modes.DEFAULT, ""
+            try:
+                pulse = self._pulse.of_records()  # first, so that a write meanwhile is noticed
+                if not (name or page in MODES):
+                    raise NotFound(
+                        f"there is no mode '{page}'{did_you_mean(page, MODES)}",
+                        f"use one of: {', '.join(MODES)}",
+                    )
+                with self._visit({**request.query_params, **request.path_params}) as visit:
+                    data = _PAGES.get(page, reference.record)(visit)
+                return self._html(request, page, data, pulse)
+            except Exception as exception:
+                error = _explained(exception)
+                return self._html(request, "error", _problem(error), pulse, _status(error))
+
+        return answer
+
+    def _html(
+        self, request: Request, page: str, data: View, pulse: str, status: int = 200
+    ) -> Response:
+        text = rendering.page(
+            page, data=data, pulse=pulse, query=dict(request.query_params), **self._frame
+        )
+        # A file's name need not be valid UTF-8.
+        return Response(text.encode(errors="backslashreplace"), status, media_type="text/html")
+
+    def _no_route(self, request: Request, exception: Exception) -> Response:
+        assert isinstance(exception, HTTPException)
+        path, status = request.url.path, exception.status_code
+        error = NotFound(f"there is no {request.method} '{path}'", "see the routes in docs/web.md")
+        mode, _, action = path.removeprefix("/api/").partition("/")
+        for owner in MODES.values():
+            if mode in MODES and mode != owner.slug and action in owner.actions:
+                error.message, error.hint = f"{mode} cannot {action}", f"do that in {owner.slug}"
+        if path.startswith("/api/"):
+            return _json(_problem(error), status)
+        return self._html(request, "error", _problem(error), "", status)

@@ -1,0 +1,68 @@
+"""The process: one socket on loopback, served until it is interrupted."""
+
+import contextlib
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from types import FrameType
+
+import uvicorn
+
+from gitkb.app.kb import Kb
+from gitkb.errors import Failed
+from gitkb.web.guard import Access, guarded
+from gitkb.web.routes import Shell
+
+
+class _Uvicorn(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stopping: threading.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._stopping.set()  # or the exit would wait for a verification to finish
+        super().handle_exit(sig, frame)
+
+
+class Server:
+    def __init__(self, kb: Kb, port: int) -> None:
+        """It listens from here on, so the address works as soon as it is printed."""
+        self.read_only = kb.stores[0].actor.is_agent
+        self._shell = Shell(kb)
+        kb.close()
+        try:
+            self._socket = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise Failed(
+                f"cannot listen on port {port}: {os.strerror(error.errno or 0)}",
+                "choose another with --port, or leave it out for a free one",
+            ) from None
+        # Connections inherit this; without it each small answer waits 40 ms for an ACK.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._access = Access(self._socket.getsockname()[1], read_only=self.read_only)
+        self.url = self._access.url(self._access.token)
+
+    def run(self, *, open_browser: bool) -> None:
+        config = uvicorn.Config(
+            guarded(self._shell.app(), self._access),
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+        )
+        if open_browser and _has_desktop():
+            address = self._access.url(self._access.ticket)
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            _Uvicorn(config, self._shell.stopping).run([self._socket])
+
+
+def _has_desktop() -> bool:
+    """Without one, Python would start a text browser in the terminal that we are using."""
+    named = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, named))

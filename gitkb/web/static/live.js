@@ -1,0 +1,100 @@
+// Keeps the page current, and says so when it cannot.
+// It asks rather than holding a stream open: browsers allow six connections a server, for all tabs.
+import { toast } from "./messages.js";
+import { morph } from "./morph.js";
+
+const EVERY = 250;
+const PULSE_PATIENCE = 3000;
+const SLOW = 700;
+const LOST = "The connection to git kb web is lost. This page is out of date, and its actions are off until the server is back.";
+const RESTARTED = "The server was restarted. This page is out of date; open the new address that git kb web printed.";
+
+const main = document.getElementById("main");
+let worktrees = null;
+let latest = 0;
+let isHeld = false;
+
+export const isLive = () => document.body.dataset.connection !== "lost";
+
+// While a card is being dragged, the board must not move beneath it.
+export const hold = (held) => (isHeld = held);
+
+export function applyConnection() {
+  for (const control of document.querySelectorAll("[data-action]")) {
+    control.disabled = !isLive() || control.closest("[data-busy]") !== null;
+  }
+}
+
+function setConnection(state, why = "") {
+  if (document.body.dataset.connection === state) return;
+  document.body.dataset.connection = state;
+  const words = { live: "Live", updating: "Updating", lost: "Offline" };
+  document.getElementById("connection").textContent = words[state];
+  Object.assign(document.getElementById("offline"), { hidden: !why, textContent: why });
+  applyConnection();
+}
+
+// Review shows the first in the queue. Naming it keeps another from taking its place mid-read.
+function pinReviewed() {
+  const item = main.querySelector("[data-address]");
+  if (item && !new URLSearchParams(location.search).has("card")) {
+    history.replaceState(null, "", item.dataset.address);
+  }
+}
+
+function show(page) {
+  const focused = document.activeElement?.getAttribute("id");
+  const { id, dataset } = main.querySelector("[data-commit]") ?? {};
+  const commit = dataset?.commit;
+  morph(main, page.getElementById("main"));
+  document.title = page.title;
+  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
+  const now = commit && document.getElementById(id)?.dataset.commit;
+  if (now && now !== commit) {
+    toast(`The branch moved from ${commit.slice(0, 8)} to ${now.slice(0, 8)}. This is now its new diff.`, "warn");
+  }
+  pinReviewed();
+  applyConnection();
+}
+
+// Resolves to whether the page is now current.
+export async function refresh() {
+  const turn = ++latest;
+  const slow = setTimeout(() => isLive() && setConnection("updating"), SLOW);
+  try {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(60_000) });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (turn !== latest || isHeld) return false;
+    show(page);
+    return true;
+  } catch {
+    setConnection("lost", LOST);
+    return false;
+  } finally {
+    clearTimeout(slow);
+  }
+}
+
+async function beat() {
+  const address = "worktrees" in main.dataset ? "/api/pulse?worktrees=1" : "/api/pulse";
+  const response = await fetch(address, { signal: AbortSignal.timeout(PULSE_PATIENCE) });
+  if (response.status === 401) return setConnection("lost", RESTARTED);
+  const pulse = await response.json();
+  if (!response.ok) return setConnection("lost", `This page is out of date: ${pulse.error}.`);
+  const isBehind = pulse.records !== main.dataset.pulse || pulse.worktrees !== (worktrees ?? "");
+  if ((isBehind || !isLive()) && (isHeld || !(await refresh()))) return;
+  worktrees = pulse.worktrees;
+  setConnection("live");
+}
+
+export async function stayLive() {
+  pinReviewed();
+  for (;;) {
+    if (document.hidden) {
+      if (isLive()) setConnection("updating");
+      await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
+    }
+    await beat().catch(() => setConnection("lost", LOST));
+    await new Promise((wake) => setTimeout(wake, EVERY));
+  }
+}

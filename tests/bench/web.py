@@ -1,0 +1,71 @@
+"""Each mode's page with 10,000 cards: time in units of P, and size."""
+
+import contextlib
+import random
+import time
+
+from gitkb.store import Change, random_id
+from tests.bench.measure import PYTHON, medians, once
+from tests.cards.team import Member
+from tests.web.served import Served
+
+CARDS, WORKERS = 10_000, 5
+MODES = ("planning", "execution", "review", "habitat")
+_STATUSES = ("complete",) * 5 + ("backlog",) * 3 + ("planned",) * 2
+_WORDS = ("cache", "retry", "export", "login", "index", "queue", "report", "search", "upload")
+
+
+def _history():
+    """Half are complete, each with the lease that it was done under; a tenth need another."""
+    chance, ids = random.Random(0), [random_id() for _ in range(CARDS)]
+    for number, card in enumerate(ids):
+        values = {
+            "title": " ".join(chance.choices(_WORDS, k=7)),
+            "description": " ".join(chance.choices(_WORDS, k=60)),
+            "status": chance.choice(_STATUSES),
+            "priority": chance.choice(("high", "medium", "low")),
+        }
+        sets = {"tags": chance.sample(_WORDS, 2)}
+        sets |= {"needs": [chance.choice(ids[:number])]} if number % 10 == 9 else {}
+        yield Change("card", card, "create", values, add=sets)
+        if values["status"] == "complete":
+            lease = {"card": card, "status": "ready", "ended": "merged", "branch": f"card-{card}"}
+            yield Change("lease", random_id(), "take", lease)
+
+
+def _team(world):
+    team = Member(world, world.repo("web").path)
+    team.configure()
+    team.kb("init", "--no-hooks")
+    team.store().write(list(_history()))
+    for number in range(WORKERS):
+        work = team.take(team.card(), env={"GITKB_SESSION": f"agent-{number}"})
+        code = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(50))
+        work.commit({f"src/part_{number}_{n}.py": code for n in range(3)})
+        if number % 2:
+            work.kb("card", "verify")
+        team.kb("session", "status", "working", env={"GITKB_SESSION": f"agent-{number}"})
+    return team
+
+
+def run(world, results):
+    results.heading(f"git kb web: {CARDS:,} cards and {WORKERS} workers; a write before each page")
+    team, sizes = _team(world), {}
+    store = team.store()
+    edited = store.select("card", last=1)[0]
+
+    def page(mode):
+        store.write([edited.change("edit", {"title": random_id()})])
+        start = time.perf_counter()
+        response = server.http.get("/", params={"mode": mode})
+        elapsed = time.perf_counter() - start
+        assert response.status_code == 200, response.text
+        sizes[mode] = len(response.content)
+        return elapsed
+
+    with contextlib.closing(Served(team, "--quiet")) as server:
+        pages = (lambda mode=mode: page(mode) for mode in MODES)
+        baseline, *taken = medians(lambda: once(team, PYTHON), *pages)
+    for mode, elapsed in zip(MODES, taken, strict=True):
+        results.ratio(f"{mode} page", elapsed, baseline, 10, "P")
+        results.add(f"{mode} page, size", sizes[mode] / 1000, 500, "KB")
