@@ -27,20 +27,13 @@ class Summary(NamedTuple):
     needs_approval: bool
 
 
-def rank(card: Record) -> float:
-    """A card that nobody has placed stands where it was made."""
-    stored = card.fields.get("rank")
-    return stored if isinstance(stored, int | float) and abs(stored) < 2**53 else card.clock
-
-
 @functools.lru_cache(maxsize=50_000)
 def _summary(row: bytes) -> Summary:
     """Keyed by all that the index holds of the card, so it cannot be out of date."""
     card = tables.load(row)
     words = (card.id, card.title, card.text("type"), card.text("assignee"), *card.items("tags"))
     return Summary(
-        planning.urgency(card),
-        rank(card),
+        *planning.order(card),
         card.id,
         card.text("status") or "planned",
         card.title,

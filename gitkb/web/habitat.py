@@ -7,7 +7,7 @@ from gitkb.app.kb import Kb
 from gitkb.app.views import View
 from gitkb.cards import holding, states
 from gitkb.landing import queue
-from gitkb.landing.queue import Item
+from gitkb.landing.queue import NOTES, Item
 from gitkb.landing.work import Desk, Work
 from gitkb.text import counted
 from gitkb.web import board, modes, review, work
@@ -125,11 +125,13 @@ def _confidence(items: Sequence[Item]) -> View:
     # Work in progress has not been verified yet either, and that is no worry.
     offered = [item for item in items if item.work.offered and item.bucket == queue.READY]
     risky = sum(
-        any(f.effect != queue.NOTES and f.name != "verification-failed" for f in x.flags)
+        any(f.effect != NOTES and f.name != "verification-failed" for f in x.flags)
         for x in offered
     )
-    clean = sum(all(flag.effect == queue.NOTES for flag in item.flags) for item in offered)
+    clean = sum(all(flag.effect == NOTES for flag in item.flags) for item in offered)
+    escalated = flagged("escalated")
     drains = [
+        Drain(escalated, 55, 70, counted(escalated, "card keeps", "cards keep") + " failing review", modes.REVIEW),
         Drain(failed, 30, 70, f"{counted(failed, 'card')} failed verification", modes.REVIEW),
         Drain(
             conflicted,

@@ -218,4 +218,10 @@ def dispatch(visit: Visit) -> View:
 
 
 def breakdown(visit: Visit) -> View:
-    raise NotImplementedError
+    """Of a card, or of a goal in words. What the model proposes waits for a person."""
+    from gitkb.app import card_plans
+
+    goal = visit.find("card")[1].id if visit.text("card") else visit.required("goal")
+    plan = card_plans.plan(visit.kb, goal, visit.text("revision").strip() or None)
+    children = visit.views.of_all(plan.store, plan.children)
+    return visit.view(plan.store, plan.card) | {"children": children}

@@ -56,15 +56,35 @@ def decisions(visit: Visit) -> View:
     }
 
 
+def _proposed_children(store: Store) -> dict[str, list[Record]]:
+    """By parent. They are one plan, which the parent's answer settles."""
+    found: dict[str, list[Record]] = {}
+    for card in store.select(["card"], status="proposed"):
+        if card.text("parent") and not card.text("proposed_from"):
+            found.setdefault(card.text("parent"), []).append(card)
+    return found
+
+
+def _seen_of_all(records: Sequence[Record]) -> str:
+    return " ".join(map(seen, records))
+
+
 def proposals(visit: Visit) -> View:
-    waiting, limit = [], visit.number("limit", _PAGE, _MOST)
+    waiting: list[tuple[Store, Record, list[Record]]] = []
+    limit = visit.number("limit", _PAGE, _MOST)
     for store in visit.kb.stores:
-        cards = board.cards(store).values()
-        critical = [x.id for x in cards if x.needs_approval and x.status == "planned"]
-        found = [*store.select(status="proposed"), *store.select(["card"], id=critical)]
-        waiting += [(store, each) for each in found]
+        cards, plans = board.cards(store), _proposed_children(store)
+        critical = [x.id for x in cards.values() if x.needs_approval and x.status == "planned"]
+        within = {child.id for parent in plans if parent in cards for child in plans[parent]}
+        found = [each for each in store.select(status="proposed") if each.id not in within]
+        found += store.select(["card"], id=[*critical, *plans])
+        waiting += [(store, x, plans.get(x.id, [])) for x in {x.id: x for x in found}.values()]
+    shown = _listed(visit, [(store, each) for store, each, _ in waiting[:limit]])
+    for view, (store, _, children) in zip(shown, waiting, strict=False):
+        view["children"] = _listed(visit, [(store, each) for each in children])
+        view["children_seen"] = _seen_of_all(children)
     return {
-        "proposals": _listed(visit, waiting[:limit]),
+        "proposals": shown,
         "total": len(waiting),
         "limit": limit,
         "conflicts": [each for store in visit.kb.stores for each in views.of_conflicts(store)],
@@ -75,13 +95,16 @@ def _settle(visit: Visit, *, accept: bool) -> View:
     store, record = visit.kb.find(visit.required("id"))
     if record.kind == "improvement":
         raise Refused(
-            "an improvement changes files, so it is settled in a terminal",
+            "an improvement edits files, so it is settled in a terminal",
             f"run 'git kb {'accept' if accept else 'reject'} {record.name}'",
         )
-    reason = visit.text("reason").strip() or None
-    visit.if_unchanged(
-        store, record, lambda now: editing.settle(store, now, accept=accept, reason=reason)
-    )
+
+    def settle(now: Record) -> None:
+        if _seen_of_all(_proposed_children(store).get(now.id, [])) != visit.text("children_seen"):
+            raise Refused("nothing was saved: the plan's cards have changed", "read it again")
+        editing.settle(store, now, accept=accept, reason=visit.text("reason").strip() or None)
+
+    visit.if_unchanged(store, record, settle)
     if store.upstream:  # someone is waiting for the answer
         visit.kb.warnings += publish(store)
     return visit.view(store, store.require(record.id))

@@ -5,20 +5,25 @@ import re
 import threading
 from collections.abc import Iterator
 
-from gitkb.app import workers
+from gitkb.app import deciding, workers
 from gitkb.app.views import View
 from gitkb.cards import external, holding, planning
 from gitkb.context.covering import covering
 from gitkb.errors import BadInput, Refused
 from gitkb.landing import merging, queue
-from gitkb.landing.queue import Item, Queue
+from gitkb.landing.queue import WARNS, Item, Queue
 from gitkb.landing.work import Desk, Work
+from gitkb.review import standing
 from gitkb.store import Record
+from gitkb.store.kinds import one_of
 from gitkb.web import diffs, modes, work
 from gitkb.web.visit import Visit
 
 _ENDED = 8
-_PLACED = re.compile(r"(.+?):(\d{1,9}): (.*)", re.DOTALL)
+_PLACED = re.compile(r"(.+?):(\d{1,9}): (.*?)(?: \[[0-9a-f]{16}\])?", re.DOTALL)
+_OF_A_FINDING = ("path", "line", "message", "blocking", "severity", "lens", "scenario", "fix")
+_EVIDENCE = ("files", "verification", "review", "signoff")  # too large for a list
+_NEEDS_WORK = {"conflict", "verification-failed", "review-failed", "unfinished"}
 _merging: dict[str, threading.Lock] = {}
 
 
@@ -55,66 +60,68 @@ def show(visit: Visit) -> View:
 
 def _listed(visit: Visit, desk: Desk, item: Item) -> View:
     view = workers.queued(visit.views, desk, item)
-    report = view.pop("verification")
     if item.bucket in (queue.MERGED, queue.ABANDONED):
         recommended = modes.PLANNING
     else:
-        needs_work = {"conflict", "verification-failed", "unfinished"} & set(view["flags"])
-        recommended = modes.EXECUTION if needs_work else modes.REVIEW
-    is_current = report and report.get("commit") == item.work.commit
-    return view | {
-        "file_count": len(view.pop("files")),
-        "verified": bool(is_current and report.get("passed") is True),
-        "files": item.files[:200],
+        recommended = modes.EXECUTION if _NEEDS_WORK & set(view["flags"]) else modes.REVIEW
+    report = _verification_of_commit(item)
+    return {name: value for name, value in view.items() if name not in _EVIDENCE} | {
+        "file_count": len(item.files),
+        "verified": bool(report and report.fields.get("passed") is True),
         **modes.guidance(modes.REVIEW, recommended),
     }
 
 
+def _verification_of_commit(item: Item) -> Record | None:
+    return item.report if item.report and item.report.text("commit") == item.work.commit else None
+
+
+def _patch(desk: Desk, item: Item) -> str:
+    code, tip = desk.code, work.known_tip(desk)
+    if item.bucket == queue.MERGED:  # the target has it now, so compare with the one it was tested on
+        tip = item.report and code.commit_of(item.report.text("base"))
+    commit = item.work.commit and code.commit_of(item.work.commit)
+    return code.patch(tip, commit) if tip and commit else ""
+
+
 def _evidence(visit: Visit, desk: Desk, item: Item) -> View:
-    kb, store, card, commit = visit.kb, desk.store, item.work.card, item.work.commit
-    tip = work.known_tip(desk) or ""
-    if item.bucket == queue.MERGED:  # the target now has it, so compare with where it started
-        tip = desk.code.commit_of(item.report.text("base")) or "" if item.report else ""
-    patch = desk.code.patch(tip, commit) if tip and commit and desk.code.commit_of(commit) else ""
-    findings = _checked(item.report) if item.report and item.report.text("commit") == commit else []
+    kb, store, card, lease = visit.kb, desk.store, item.work.card, item.work.lease
+    now = standing.of(store, card, item.work.commit)
     decisions = [
         (each, cover.entry)
         for each in kb.stores
         for cover in covering(each, item.files, ["decision"], kb.renames)
         if kb.standing.is_in_force(each, cover.entry)
     ]
+    findings = _findings(_verification_of_commit(item), now.review)
     return _listed(visit, desk, item) | {
         "target": desk.target,
         "live": item.work.is_live,
-        "lease": item.work.lease and item.work.lease.id,
-        "description": card.text("description"),
+        "lease": lease and lease.id,
+        "worker": (lease.session or lease.author) if lease else card.text("worker"),
         "criteria": card.items("criteria"),
-        "risk": planning.risk(card),
-        "worker": (item.work.lease.session or item.work.lease.author)
-        if item.work.lease
-        else card.text("worker"),
         "verification": item.report and visit.views.of(store, item.report),
-        "synthesis": None,
-        "signoff": None,
-        "decisions": visit.views.of_pairs(decisions[:50]),
-        "diff": diffs.parse(patch, findings, visit.text("file")),
+        "review": now.review and visit.views.of(store, now.review),
+        "signoff": now.signoff and visit.views.of(store, now.signoff),
+        "decisions": visit.views.of_pairs(decisions),
+        "diff": diffs.parse(_patch(desk, item), findings, visit.text("file")),
     }
 
 
-def _checked(report: Record) -> list[View]:
-    """A verification keeps what its checks found as 'path:line: message'."""
-    return [
-        {
-            "path": found[1],
-            "line": int(found[2]),
-            "message": found[3],
-            "blocking": field == "problems",
-            "source": "checks",
-        }
-        for field in ("problems", "advice")
-        for found in map(_PLACED.fullmatch, report.items(field))
-        if found
+def _findings(verification: Record | None, review: Record | None) -> list[View]:
+    """Both reports have the checks' findings; a verification keeps them as 'path:line: message'."""
+    found = [
+        {name: row.get(name) for name in _OF_A_FINDING}
+        for row in standing.rows(review, "findings")
+        if isinstance(row.get("path"), str) and isinstance(row.get("line"), int)
     ]
+    known = {(each["path"], each["line"], str(each["message"])) for each in found}
+    for field in ("problems", "advice"):
+        for match in map(_PLACED.fullmatch, verification.items(field) if verification else ()):
+            if match and (place := (match[1], int(match[2]), match[3])) not in known:
+                row = dict.fromkeys(_OF_A_FINDING) | {"blocking": field == "problems"}
+                found.append(row | dict(zip(_OF_A_FINDING, place, strict=False)))
+    return found
 
 
 def _displayed(visit: Visit) -> str:
@@ -148,7 +155,7 @@ def merge(visit: Visit) -> View:
 
 def _require_no_new_risk(desk: Desk, card: Record, commit: str, shown: list[str]) -> None:
     for item in items(desk, [each for each in work.unfinished(desk) if each.is_live]):
-        new = [f.message for f in item.flags if f.effect == queue.WARNS and f.message not in shown]
+        new = [f.message for f in item.flags if f.effect == WARNS and f.message not in shown]
         if new and (item.work.card.id, item.work.commit) == (card.id, commit):
             raise Refused(
                 "nothing was merged: there are risks that you were not shown",
@@ -172,4 +179,14 @@ def revoke(visit: Visit) -> View:
 
 
 def signoff(visit: Visit) -> View:
-    raise NotImplementedError
+    store, card = visit.find("card")
+    verdict = one_of("verdict", (standing.APPROVE, deciding.CHANGES))(store, visit.text("verdict"))
+    decided = deciding.sign_off(
+        visit.kb,
+        card.id,
+        approve=verdict == standing.APPROVE,
+        message=visit.text("message"),
+        commit=_displayed(visit),
+    )
+    kept = decided.decision and visit.views.of(store, decided.decision)
+    return visit.view(store, decided.card) | {"decision": kept}

@@ -65,7 +65,9 @@ def _knowledge(team):
     files = ("--files", "src/todo/storage.py")
     old = team.json("decide", "Keep the list in SQLite", "-m", "It is transactional.", *files)
     why = "People read and diff their own list, and it stays under a megabyte."
-    team.kb("decide", "Keep the list in one JSON file", "-m", why, *files, "--supersedes", old["id"])
+    team.kb(
+        "decide", "Keep the list in one JSON file", "-m", why, *files, "--supersedes", old["id"]
+    )
     why = "Devices in two zones disagreed about which edit came last."
     team.kb("decide", "Store times in UTC", "-m", why, **agent("planner"))
     team.kb("work", "edit", "todo", "-m", "A todo list that **never loses an item**.")
@@ -81,25 +83,57 @@ def _work_on(team, title, session, files, *flags):
 
 
 def _workers(team):
-    card, work = _work_on(team, "Mark items as done", "claude-1", {"src/todo/done.py": "DONE = 1\n"})
+    card, work = _work_on(
+        team, "Mark items as done", "claude-1", {"src/todo/done.py": "DONE = 1\n"}
+    )
     work.kb("card", "verify", **agent("claude-1"))
     team.kb("merge", card, "--yes")
 
     criteria = ("A crash while saving keeps the old list", "A missing file is an empty list")
     flags = [word for each in criteria for word in ("--criterion", each)]
     change = {"src/todo/storage.py": SAFER_STORAGE, "tests/test_storage.py": "import todo\n"}
-    card, work = _work_on(team, "Save the list atomically", "claude-1", change, *flags, "--priority", "high", "--tags", "storage")
+    card, work = _work_on(
+        team,
+        "Save the list atomically",
+        "claude-1",
+        change,
+        *flags,
+        "--priority",
+        "high",
+        "--tags",
+        "storage",
+    )
     work.kb("card", "verify", **agent("claude-1"))
-    team.kb("session", "status", "review", "-m", "Saving is ready", "--harness", "claude", **agent("claude-1"))
+    team.kb(
+        "session",
+        "status",
+        "review",
+        "-m",
+        "Saving is ready",
+        "--harness",
+        "claude",
+        **agent("claude-1"),
+    )
     team.card("Restore from a backup", "--needs", card, "--tags", "storage")
 
     search = {"src/todo/search.py": "def find(items, word):\n    return items\n"}
     _, work = _work_on(team, "Search as you type", "codex-1", search, "--tags", "ui")
     work.write({"tests/test_search.py": "import todo\n"})
     team.kb("session", "status", "working", "--harness", "codex", **agent("codex-1"))
-    team.kb("session", "status", "working", "--harness", "codex", "--parent", "codex-1", **agent("codex-1-tests"))
+    team.kb(
+        "session",
+        "status",
+        "working",
+        "--harness",
+        "codex",
+        "--parent",
+        "codex-1",
+        **agent("codex-1-tests"),
+    )
 
-    card, _ = _work_on(team, "Send reminders by email", "pi-1", {"src/todo/mail.py": "PORT = 587\n"})
+    card, _ = _work_on(
+        team, "Send reminders by email", "pi-1", {"src/todo/mail.py": "PORT = 587\n"}
+    )
     team.kb("lease", "block", card, "-m", "There is no mail server to test with", **agent("pi-1"))
     question = ("-m", "Which mail provider should I use?", "--harness", "pi")
     team.kb("session", "status", "needs-input", *question, **agent("pi-1"))

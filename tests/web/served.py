@@ -31,7 +31,9 @@ class Served:
         self.http = self.client(headers={"Authorization": f"Bearer {self.token}"})
 
     def client(self, **options):
-        return httpx.Client(base_url=self.base, trust_env=False, timeout=120, verify=False, **options)
+        return httpx.Client(
+            base_url=self.base, trust_env=False, timeout=120, verify=False, **options
+        )
 
     def get(self, route, /, **query):
         response = self.http.get(f"/api/{route}", params=query)

@@ -35,7 +35,9 @@ def test_every_route_needs_the_token_which_is_exchanged_for_a_cookie(web, solo):
         for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
             assert visitor.post(**NEW_CARD, headers=headers).status_code == 403, headers
         assert visitor.get("/", headers={"Host": f"example.com:{web.port}"}).status_code == 403
-        assert visitor.get("/api/review", headers={"Origin": "https://example.com"}).status_code == 403
+        assert (
+            visitor.get("/api/review", headers={"Origin": "https://example.com"}).status_code == 403
+        )
         assert solo.json("card", "list") == []
         assert visitor.post(**NEW_CARD, headers={"Origin": web.base}).status_code == 200
 
@@ -63,7 +65,9 @@ def test_with_no_store_it_says_what_to_do_and_prints_no_address(world):
 def test_started_by_an_agent_it_is_read_only(serve, solo):
     card, _ = solo.offer({"a.txt": "a\n"})
     web, before = serve(solo, env={"GITKB_SESSION": "agent-1"}), solo.tip()
-    routes = [f"{m['slug']}/{action}" for m in web.get("operational-modes") for action in m["actions"]]
+    routes = [
+        f"{m['slug']}/{action}" for m in web.get("operational-modes") for action in m["actions"]
+    ]
     for route in (*routes, "proposals/accept", "workspaces/edit"):
         assert "read-only" in web.post(route, 403, card=card, title="Made")["error"]
     for mode in MODES:
@@ -80,12 +84,21 @@ def test_each_mode_has_only_its_own_fields_and_actions(web, solo):
     assert "Can I merge?" in solo.kb("modes").out
     card, work = solo.offer({"a.txt": "a\n"})
     for mode in registry:
-        assert ("merge" in mode["actions"]) == ("revoke" in mode["actions"]) == (mode["slug"] == "review")
+        assert (
+            ("merge" in mode["actions"])
+            == ("revoke" in mode["actions"])
+            == (mode["slug"] == "review")
+        )
         for action in mode["forbiddenActions"]:
             refusal = web.post(f"{mode['slug']}/{action}", 404, card=card, commit=work.tip("HEAD"))
             assert refusal["error"] == f"{mode['slug']} cannot {action}"
     assert web.http.get("/api/review/merge").status_code == 405
-    assert "follows" in web.post("planning/move", 409, card=card, seen=web.seen(card), status="complete")["error"]
+    assert (
+        "follows"
+        in web.post("planning/move", 409, card=card, seen=web.seen(card), status="complete")[
+            "error"
+        ]
+    )
     assert solo.status(card) == "in-review"
 
     own = {"planning": "columns", "execution": "workers", "review": "buckets", "habitat": "meters"}
@@ -99,7 +112,13 @@ def test_each_mode_has_only_its_own_fields_and_actions(web, solo):
 
 def test_bad_requests_are_explained_and_write_nothing(web, solo):
     card, before = solo.card(), solo.tip()
-    for values in ({}, {"title": 3}, {"title": "T", "tags": "a"}, {"title": "T", "risk": "huge"}, {"title": "T", "backlog": "no"}):
+    for values in (
+        {},
+        {"title": 3},
+        {"title": "T", "tags": "a"},
+        {"title": "T", "risk": "huge"},
+        {"title": "T", "backlog": "no"},
+    ):
         assert web.post("planning/create", 400, **values)["hint"]
     for body in (b"", b"[]", b"{", b"\xff", b"[" * 100_000, b'{"title": "\\ud800"}'):
         assert web.http.post("/api/planning/create", content=body).status_code == 400

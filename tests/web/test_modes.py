@@ -20,7 +20,11 @@ def test_the_board_orders_filters_and_reorders(web, solo):
     c, d = solo.card("c", "--needs", a), solo.card("d", "--priority", "high")
     solo.card("e", "--backlog")
     assert (column(web), column(web, "backlog")) == ("dabc", "e")
-    assert (column(web, tag="ui"), column(web, priority="high"), column(web, q=b[:8])) == ("a", "d", "b")
+    assert (column(web, tag="ui"), column(web, priority="high"), column(web, q=b[:8])) == (
+        "a",
+        "d",
+        "b",
+    )
     assert (column(web, ready="on"), column(web, limit="2")) == ("dab", "da")
     assert [each["id"] for each in web.get("planning", card=a)["card"]["needed_by"]] == [c]
 
@@ -39,7 +43,9 @@ def test_the_board_orders_filters_and_reorders(web, solo):
 
 
 def test_a_card_is_placed_between_others_of_equal_rank():
-    peers = [Summary(2, rank, name, *[""] * 9) for rank, name in ((1, "a"), (1, "b"), (1, "c"), (2, "d"))]
+    peers = [
+        Summary(2, rank, name, *[""] * 9) for rank, name in ((1, "a"), (1, "b"), (1, "c"), (2, "d"))
+    ]
     rank, nudged = _placed(peers, 1)
     assert 1 < rank < nudged["b"] < nudged["c"] < 2 and "d" not in nudged
 
@@ -76,7 +82,11 @@ def test_workers_are_shown_blocked_and_recovered(web, solo):
     managed, external = web.get("execution")["workers"]
     assert managed["changed_files"] == ["a.txt", "b.txt"] and managed["heartbeat"]
     assert {"Add a", "Took the lease"} <= {moment["text"] for moment in managed["timeline"]}
-    assert (external["managed"], external["branch"], external["recommendedMode"]) == (False, "side", "execution")
+    assert (external["managed"], external["branch"], external["recommendedMode"]) == (
+        False,
+        "side",
+        "execution",
+    )
 
     web.post("execution/block", 400, card=card, reason=" ")
     web.post("execution/block", 409, card=card, reason="Wait", lease="an-earlier-one")
@@ -99,10 +109,15 @@ def test_sessions_that_need_input_come_first_and_can_be_overridden_and_bound(web
 
     report("other", "blocked", "-m", "No disk")
     web.post("execution/override", 409, session="other", seen=other["seen"], status="done")
-    child = web.post("execution/override", session="child", seen=parent["children"][0]["seen"], status="done")
+    child = web.post(
+        "execution/override", session="child", seen=parent["children"][0]["seen"], status="done"
+    )
     assert child["status"] == "done" and child["overridden_by"]
     assert web.post("execution/bind", session="other", workspace="pay")["workspaces"] == ["pay"]
-    assert web.post("execution/bind", session="other", workspace="pay", unbind=True)["workspaces"] == []
+    assert (
+        web.post("execution/bind", session="other", workspace="pay", unbind=True)["workspaces"]
+        == []
+    )
 
 
 def test_the_pet_follows_the_real_state(web, solo):
@@ -131,17 +146,51 @@ def test_the_pet_follows_the_real_state(web, solo):
 
 
 def test_records_with_fields_of_any_type_break_no_page(web, solo):
-    names = ("title", "text", "description", "criteria", "tags", "needs", "rank", "priority", "slug", "key", "name", "reason", "links", "files", "url", "date", "parent", "objective", "history", "chain", "comments", "items", "branch")
+    names = (
+        "title",
+        "text",
+        "description",
+        "criteria",
+        "tags",
+        "needs",
+        "rank",
+        "priority",
+        "slug",
+        "key",
+        "name",
+        "reason",
+        "links",
+        "files",
+        "url",
+        "date",
+        "parent",
+        "objective",
+        "history",
+        "chain",
+        "comments",
+        "items",
+        "branch",
+    )
     kinds = ("card", "decision", "link", "workspace", "session", "report", "unheard")
     records = {}
     for row, kind in enumerate(kinds):
         for place, value in enumerate((7, [{"a": None}], {"a": [1]})):
             record = f"{row}{place}" * 10
-            status = "proposed" if place and kind != "session" else "working" if kind == "session" else "planned"
-            records[record] = foreign_event(kind, record, set=dict.fromkeys(names, value) | {"status": status})
+            status = (
+                "proposed"
+                if place and kind != "session"
+                else "working"
+                if kind == "session"
+                else "planned"
+            )
+            records[record] = foreign_event(
+                kind, record, set=dict.fromkeys(names, value) | {"status": status}
+            )
     solo.tamper({path: text for event in records.values() for path, text in event.items()})
     pages = ["/decisions", "/proposals", "/workspaces", "/trends", "/search?q=a"]
-    pages += [f"/?mode={mode}&card={'0' * 20}" for mode in ("planning", "execution", "review", "habitat")]
+    pages += [
+        f"/?mode={mode}&card={'0' * 20}" for mode in ("planning", "execution", "review", "habitat")
+    ]
     for path in (*pages, *(f"/records/{record}" for record in records)):
         assert web.http.get(path).status_code == 200, path
 
