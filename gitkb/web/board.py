@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitkb.cards import dependencies, planning
 from gitkb.cards.dependencies import CLOSED
-from gitkb.store import Record, Store, tables
+from gitkb.store import Store, tables
 from gitkb.web import work
 
 

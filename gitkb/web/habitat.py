@@ -125,13 +125,18 @@ def _confidence(items: Sequence[Item]) -> View:
     # Work in progress has not been verified yet either, and that is no worry.
     offered = [item for item in items if item.work.offered and item.bucket == queue.READY]
     risky = sum(
-        any(f.effect != NOTES and f.name != "verification-failed" for f in x.flags)
-        for x in offered
+        any(f.effect != NOTES and f.name != "verification-failed" for f in x.flags) for x in offered
     )
     clean = sum(all(flag.effect == NOTES for flag in item.flags) for item in offered)
     escalated = flagged("escalated")
     drains = [
-        Drain(escalated, 55, 70, counted(escalated, "card keeps", "cards keep") + " failing review", modes.REVIEW),
+        Drain(
+            escalated,
+            55,
+            70,
+            counted(escalated, "card keeps", "cards keep") + " failing review",
+            modes.REVIEW,
+        ),
         Drain(failed, 30, 70, f"{counted(failed, 'card')} failed verification", modes.REVIEW),
         Drain(
             conflicted,

@@ -78,7 +78,9 @@ def _verification_of_commit(item: Item) -> Record | None:
 
 def _patch(desk: Desk, item: Item) -> str:
     code, tip = desk.code, work.known_tip(desk)
-    if item.bucket == queue.MERGED:  # the target has it now, so compare with the one it was tested on
+    if (
+        item.bucket == queue.MERGED
+    ):  # the target has it now, so compare with the one it was tested on
         tip = item.report and code.commit_of(item.report.text("base"))
     commit = item.work.commit and code.commit_of(item.work.commit)
     return code.patch(tip, commit) if tip and commit else ""

@@ -15,7 +15,9 @@ expect.set_options(timeout=30_000)
 AGENT = {"env": {"GITKB_SESSION": "agent-1"}}
 AXE = TOOLS / "node_modules/axe-core/axe.min.js"
 MARKUP = '"></textarea></template><i class=x onclick=alert(1)><img class=x src=x onerror=alert(1)>'
-MARKDOWN = f"{MARKUP}\n\n<script>alert(1)</script>\n\n[a](javascript:alert(1)) ![b](https://example.com/b)"
+MARKDOWN = (
+    f"{MARKUP}\n\n<script>alert(1)</script>\n\n[a](javascript:alert(1)) ![b](https://example.com/b)"
+)
 
 
 @pytest.fixture(scope="module")
@@ -186,13 +188,17 @@ def test_a_half_typed_form_survives_updates_a_stale_save_and_a_dropped_connectio
 def fill_with_markup(solo):
     """Every kind of record, with markup wherever it takes text. Returns the pages that show it."""
     name, session = "<img class=x src=x onerror=alert(1)>", {"env": {"GITKB_SESSION": "a\"'&#/b"}}
-    state = [word for flag in ("phase", "active", "blocked", "next") for word in (f"--{flag}", MARKUP)]
+    state = [
+        word for flag in ("phase", "active", "blocked", "next") for word in (f"--{flag}", MARKUP)
+    ]
     solo.kb("work", "create", "w", MARKUP, "-m", MARKDOWN, "--wiki", "javascript:alert(1)")
     solo.kb("work", "state", *state, "-w", "w")
     solo.kb("work", "journal", MARKDOWN, "-w", "w")
     solo.kb("work", "handoff", MARKDOWN, "-w", "w")
     document = solo.json("doc", "write", name, "-m", MARKDOWN, "-w", "w")["id"]
-    link = solo.json("add", "link", "net", MARKDOWN, "--url", "javascript:alert(1)", "--source", MARKUP)["id"]
+    link = solo.json(
+        "add", "link", "net", MARKDOWN, "--url", "javascript:alert(1)", "--source", MARKUP
+    )["id"]
     solo.kb("decide", MARKUP, "-m", MARKDOWN, "--files", "*")
     solo.kb("decide", MARKUP, "-m", MARKDOWN, "--supersedes", "ADR-1", **session)
     texts = ("-m", MARKDOWN, "--criterion", MARKUP, "--tags", MARKUP, "--assignee", MARKUP)
@@ -209,7 +215,10 @@ def fill_with_markup(solo):
     solo.store().write([scorecards.creation(score)])
     return [
         *(f"/?mode={mode}&card={card}" for mode in ("planning", "execution", "review")),
-        *(f"/{each}" for each in ("search?q=img", "decisions", "proposals", "workspaces", "trends")),
+        *(
+            f"/{each}"
+            for each in ("search?q=img", "decisions", "proposals", "workspaces", "trends")
+        ),
         *(f"/records/{each}" for each in ("w", document, link, "ADR-2", card, report, name)),
     ]
 

@@ -131,7 +131,11 @@ def test_a_diff_keeps_odd_names_and_shows_what_could_disguise_code(web, solo):
     work = solo.take(solo.card())
     work.git("mv", "old name.txt", 'né "b" b.txt')
     work.git("rm", "-q", "gone.txt")
-    files = {"a b/c.py": "x = 1\r\n# \u202eevil\x0c\ny = 2", "t\tab": "++ x\n", "pic": b"\0\1\2\3\0\5"}
+    files = {
+        "a b/c.py": "x = 1\r\n# \u202eevil\x0c\ny = 2",
+        "t\tab": "++ x\n",
+        "pic": b"\0\1\2\3\0\5",
+    }
     work.commit(files | {os.fsdecode(b"\xff.txt"): b"\xff\n", "big.txt": "line\n" * 9000})
     shown = {each["path"]: each for each in web.get("review")["item"]["diff"]["files"]}
     assert shown.keys() == {*files, 'né "b" b.txt', "gone.txt", "\ufffd.txt", "big.txt"}
@@ -149,7 +153,9 @@ def test_colours_keep_to_their_lines_and_no_finding_is_dropped():
     findings = [{"path": path, "line": line} for path, line in (("a.py", 3), ("a.py", 9), ("z", 1))]
     diff = diffs.parse(patch, findings)
     (file,) = diff["files"]
-    assert [file["lines"][-1]["findings"], file["findings"], diff["elsewhere"]] == [[f] for f in findings]
+    assert [file["lines"][-1]["findings"], file["findings"], diff["elsewhere"]] == [
+        [f] for f in findings
+    ]
     code = [str(html) for _, html in rendering.highlighted(file)]
     assert code[1:3] == ["", 'old = <b class="n">1</b>']
     assert all('<b class="s">' in line for line in code[3:]) and "&lt;a&gt;" in code[3]
