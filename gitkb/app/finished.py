@@ -84,7 +84,7 @@ class Runs:
         )
         return Run(
             records.key_of(record) if record else key,
-            harness or memory.get("harness", ""),
+            harness or memory.get("harness") or (notes[0].get("harness", "") if notes else ""),
             agent,
             parent,
             memory.get("root", ""),

@@ -149,7 +149,7 @@ class Proposer:
                 "target": sheet.name,
                 "harness": about.text("harness"),
                 "agent": about.text("agent"),
-                "own_prompt": is_one_agent,
+                "own_prompt": is_one_agent and name != self._file(its[-1].card, own=False),
                 "agents": sorted({each.card.agent for each in its}),
                 "diff": sheet.diff(sheet.adding(record_id[:SHORT_ID], text, day)),
                 "weaknesses": [_identity(each) for each in faults.values()],
@@ -214,8 +214,8 @@ def catch_up(shelves: Shelves, *, may_ask: bool = False) -> None:
     """Score from evidence the sessions that hooks have yet to, and then propose."""
     kb, runner = shelves.kb, None
     scorer = scoring.Scorer(shelves, scoring.Options())
-    for run in scorer.runs.waiting():
-        if not (run.is_running or run.key == kb.session):
+    for run in scorer.runs.here():
+        if scorer.is_due(run) and not (run.is_running or run.key == kb.session):
             outcome = scorer.score(run)
             kb.warnings += [f"{run.key}: {outcome.reason}"] * (outcome.result == scoring.FAILED)
     if may_ask and kb.config.learn_batch_suggestion_size > 1:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitkb.cards import states
+from gitkb.knowledge import entries
 from gitkb.learn.scorecards import Observation, mappings
 from gitkb.learn.trail import BLOCKED, TOOL_ERROR, Note
 from gitkb.store import Record, Store
@@ -43,16 +44,24 @@ class Mark(NamedTuple):
     left: float = _SERIOUS
 
 
-def _finding(source: str, finding: Mapping[str, Any], titles: Mapping[str, str]) -> Observation:
+def _scope_and_reason(decision: Record) -> str:
+    globs = [f"`{glob}`" for glob in decision.items("files") if glob != "**"]
+    scope = f" in {', '.join(globs)}" if 0 < len(globs) <= 3 else ""
+    return f"{scope}. {first_line(entries.reason(decision), 160)}".rstrip()
+
+
+def _finding(
+    source: str, finding: Mapping[str, Any], decisions: Mapping[str, Record]
+) -> Observation:
     lens, rule, message, path, decision = (
         first_line(str(finding.get(name) or ""), 240)
         for name in ("lens", "rule", "message", "path", "decision")
     )
     detail = f"{path}:{finding.get('line') or 0}: {message}" if path else message
     if decision:
-        title = first_line(titles.get(decision, ""), 240)
-        about = f'{rule}, "{title}"' if title else rule
-        fix = f"Follow {about}. Run `git kb why PATH` before you change a file."
+        record = decisions.get(decision)
+        about = f'{rule}, "{record.title}"' if record else rule
+        fix = f"Follow {about}{_scope_and_reason(record) if record else '.'}"
         return Observation("decision", f"decision:{decision}", f"Broke {about}", fix, detail)
     if source == "review":
         fix = first_line(str(finding.get("fix") or finding.get("suggestion") or ""), 240)
@@ -67,9 +76,9 @@ def _finding(source: str, finding: Mapping[str, Any], titles: Mapping[str, str])
 def blocked(notes: Sequence[Note], stores: Sequence[Store]) -> Iterator[Mark]:
     attempts = [note["findings"] for note in notes if note["type"] == BLOCKED]
     ids = [f["decision"] for findings in attempts for f in findings if f.get("decision")]
-    titles = {d.id: d.title for store in stores for d in (store.select(id=ids) if ids else ())}
+    decisions = {d.id: d for store in stores for d in (store.select(id=ids) if ids else ())}
     for findings in attempts:
-        seen = (_finding("blocked", each, titles) for each in findings)
+        seen = (_finding("blocked", each, decisions) for each in findings)
         yield from map(Mark, {each.key: each for each in seen}.values())
 
 
@@ -143,6 +152,11 @@ class Ledger:
                     left = _SERIOUS if each.get("severity") in ("critical", "high") else _MINOR
                     if each.get("severity") != "low":
                         yield Mark(_finding("review", each, {}), left)
+            elif report.text("type") == "signoff" and report.text("verdict") == "changes":
+                if why := report.text("message"):
+                    yield Mark(
+                        _finding("review", {"lens": "a person's", "message": why}, {}), _MINOR
+                    )
         for lease in self.leases.get(session.lower(), ()):
             if states.of(lease) == states.REVOKED:
                 reason = first_line(lease.text("reason"), 240)

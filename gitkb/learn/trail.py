@@ -12,14 +12,25 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from gitkb.actor import is_unnamed
 from gitkb.git import Repo
 from gitkb.locks import try_lock
+from gitkb.sessions.memory import harness_process
 
 Note = dict[str, Any]
 START, END, BLOCKED, TOOL_ERROR = "start", "end", "blocked", "tool-error"
 IDLE_SECONDS = 12 * 3600  # after which a session that never said goodbye counts as finished
 _KEPT_SECONDS = 90 * 86400
 _MOST_FINDINGS = 20
+# What tells a harness's shell, for sessions that have no agent hooks.
+_SIGNS = {
+    "claude": "CLAUDECODE",
+    "codex": "CODEX_THREAD_ID",
+    "pi": "PI_SESSION_ID",
+    "gemini": "GEMINI_CLI",
+    "opencode": "OPENCODE",
+    "cursor": "CURSOR_AGENT",
+}
 _LOG, _DONE = ".jsonl", ".scored"
 
 
@@ -54,8 +65,12 @@ class Trail:
 
     def note_blocked(self, session: str, findings: Sequence[Mapping[str, Any]]) -> None:
         one_a_rule = {finding["rule"]: finding for finding in reversed(findings)}
+        harness = next((name for name, sign in _SIGNS.items() if os.environ.get(sign)), "")
+        if is_unnamed(session):  # or all of a harness's sessions would be one
+            session = f"{session}-{time.strftime('%Y%m%d')}-{harness_process()}"
         if not is_judge(session):
-            self.note(session, BLOCKED, findings=list(one_a_rule.values())[-_MOST_FINDINGS:])
+            kept = list(one_a_rule.values())[-_MOST_FINDINGS:]
+            self.note(session, BLOCKED, findings=kept, harness=harness)
 
     def _notes(self, path: str) -> Iterator[Note]:
         with contextlib.suppress(OSError), open(path, "rb") as file:

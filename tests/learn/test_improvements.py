@@ -16,6 +16,8 @@ from tests.learn.lab import (
     verdict,
 )
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def settings(clone, **values):
     clone.write({".gitkb/config.yaml": json.dumps({"learn": values})})

@@ -9,7 +9,8 @@ AGENTS = b"# Agents\r\n\r\nBe brief."
 
 def test_three_sessions_trip_one_rule_with_no_model(repo, pi, model):
     repo.commit({"AGENTS.md": AGENTS})
-    repo.kb("decide", "Log, never print", "--forbid-regex", r"print\(", "--files", "*.py")
+    rule = ("--forbid-regex", r"print\(", "--files", "*.py")
+    repo.kb("decide", "Log, never print", *rule, "-m", "Output must reach the collector.")
     repo.kb("agent", "install", "pi")
     trip = Shell("echo 'print(1)' > app.py && git add app.py && git commit -m 'Add app'")
     for _ in range(3):
@@ -21,7 +22,7 @@ def test_three_sessions_trip_one_rule_with_no_model(repo, pi, model):
     assert [each["score"] for each in repo.json("session", "tree")] == [0.55] * 3
     (weakness,) = repo.json("learn", "status")["weaknesses"]
     assert (weakness["sessions"], weakness["agents"]) == (3, ["pi"])
-    guidance = 'Follow ADR-1, "Log, never print".'
+    guidance = 'Follow ADR-1, "Log, never print" in `*.py`. Output must reach the collector.'
     assert f"+- {guidance}" in repo.kb("accept", proposal["id"], "--dry-run").out
     assert (repo.path / "AGENTS.md").read_bytes() == AGENTS
     assert guidance not in model.requests[0].text

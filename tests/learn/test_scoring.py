@@ -13,6 +13,7 @@ from tests.learn.lab import NO_TESTS, hook, judged, transcript, use_judge, verdi
 from tests.scripted_model import Status
 from tests.world import aws_key
 
+pytestmark = pytest.mark.usefixtures("in_process")
 AGENT = {"GITKB_SESSION": "agent-1"}
 
 
@@ -85,7 +86,9 @@ def test_a_concurrent_process_does_not_ask_again(repo, model):
     use_judge(repo, model)
     command = ("learn", "score", "--transcript", transcript(repo, "s"))
     meanwhile = []
-    model.play(lambda _: meanwhile.extend(repo.json(*command)) or verdict(0.5))
+    model.play(
+        lambda _: meanwhile.extend(repo.run("gitkb", *command, "--json").json) or verdict(0.5)
+    )
     assert repo.json(*command)[0]["result"] == "scored"
     assert [each["reason"] for each in meanwhile] == ["another process is scoring it"]
 
@@ -129,11 +132,12 @@ def test_subagents_stay_out_of_their_parents_average(repo):
 
 def test_blocked_commits_count_without_any_agent_hook(repo):
     repo.stage({"config.py": f'KEY = "{aws_key()}"\n'})
-    for env in ({}, AGENT, AGENT, {"GITKB_SESSION": "agent-2"}):
-        repo.git("commit", "-m", "Add", env=env, code=1)
+    repo.git("commit", "-m", "Add", code=1)  # a person's
+    for session in (AGENT, AGENT, {}):
+        repo.git("commit", "-m", "Add", env={"GEMINI_CLI": "1", **session}, code=1)
     assert "2 agent sessions to score" in repo.kb("status").out
     (proposal,) = repo.json("learn", "suggest")
-    assert "Never put a secret" in proposal["text"]
+    assert "Never put a secret" in proposal["text"] and proposal["target"] == "GEMINI.md"
     assert [each["score"] for each in proposal["evidence"]] == [0.495, 0.55]
     kept = b"".join(path.read_bytes() for path in (repo.path / ".git/kb/learn").iterdir())
     assert aws_key().encode() not in kept
@@ -147,7 +151,11 @@ def test_verifications_reviews_and_revokes_count_against_the_lease_holder(repo):
     assert repo.json("learn", "status")["scores"] == []  # its work has yet to be judged
     work.kb("card", "verify", "--cmd", "false", code=1)
     finding = {"lens": "qa", "severity": "high", "path": "a.txt", "line": 1, "message": "No test"}
-    repo.store().write([reports.creation("review", card, commit, {"findings": [finding]})])
+    review = reports.creation("review", card, commit, {"findings": [finding]})
+    signoff = reports.creation(
+        "signoff", card, commit, {"verdict": "changes", "message": "No test"}
+    )
+    repo.store().write([review, signoff])
     repo.kb("revoke", card, "--yes", "-m", "Went off topic")
     (scored,) = repo.json("learn", "score", "agent-1")
     assert {each["source"]: each["description"] for each in scored["weaknesses"]} == {
@@ -155,7 +163,7 @@ def test_verifications_reviews_and_revokes_count_against_the_lease_holder(repo):
         "review": "No test",
         "revoke": "Revoked: Went off topic",
     }
-    assert scored["score"] == round(0.55**3, 3)
+    assert scored["score"] == round(0.55**3 * 0.9, 3)
 
 
 def test_cards_can_go_to_another_store(repo, world):

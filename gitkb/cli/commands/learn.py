@@ -58,10 +58,11 @@ def score(
     no_model: bool,
     **settings: Any,
 ) -> int:
-    """Score sessions: by default, the latest ten that have finished and are not scored.
+    """Give sessions a score card.
 
-    Blocked commits, failed verifications, review findings, revokes and repeated tool errors count
-    against a session. With kb.model.runner set, a model also judges its transcript.
+    By default, the latest ten that have finished and have none. Blocked commits, failed
+    verifications, review findings, revokes and repeated tool errors count against a session. With
+    kb.model.runner set, a model also judges its transcript.
     """
     from gitkb import models
     from gitkb.agents import transcripts
@@ -116,7 +117,7 @@ def status(call: Call, agent: str | None) -> None:
 
 @learn.command()
 def suggest(call: Call) -> None:
-    """Propose guidance for weaknesses that recur, and list every open proposal."""
+    """Propose guidance for recurring weaknesses, and list proposals."""
     from gitkb.app import improving, learning, proposing
     from gitkb.cli.render import learning as render
 
@@ -179,7 +180,7 @@ def rollback(call: Call, name: str | None, dry_run: bool) -> None:
 
 @learn.command()
 def history(call: Call) -> None:
-    """List settled improvements, with each weakness's rate before and after."""
+    """List settled improvements, and whether each helped."""
     from gitkb.app import improving, learning
     from gitkb.cli.render import learning as render
 
@@ -220,7 +221,10 @@ def enforce(call: Call, /, name: str, **values: Any) -> None:
 @learn.command()
 @_judging
 def watch(call: Call, **settings: Any) -> None:
-    """Score sessions as they finish, until Ctrl-C. With --json, it prints one object a line."""
+    """Score sessions as they finish, until Ctrl-C.
+
+    With --json, it prints one object a line.
+    """
     from gitkb.app import scoring, watching
     from gitkb.app.kb import Kb
     from gitkb.cli.render import learning as render
