@@ -64,7 +64,7 @@ def _finding(
         fix = f"Follow {about}{_scope_and_reason(record) if record else '.'}"
         return Observation("decision", f"decision:{decision}", f"Broke {about}", fix, detail)
     if source == "review":
-        fix = first_line(str(finding.get("fix") or finding.get("suggestion") or ""), 240)
+        fix = first_line(str(finding.get("fix") or ""), 240)
         advice = f"Reviews keep finding this, so check for it first: {message} {fix}".strip()
         return Observation(source, "", message, advice, f"{lens} review, {detail}")
     check = str(finding.get("check"))
@@ -150,13 +150,11 @@ class Ledger:
             elif report.text("type") == "review":
                 for each in mappings(report, "findings"):
                     left = _SERIOUS if each.get("severity") in ("critical", "high") else _MINOR
-                    if each.get("severity") != "low":
+                    if each.get("severity") != "low" and not each.get("preexisting"):
                         yield Mark(_finding("review", each, {}), left)
-            elif report.text("type") == "signoff" and report.text("verdict") == "changes":
-                if why := report.text("message"):
-                    yield Mark(
-                        _finding("review", {"lens": "a person's", "message": why}, {}), _MINOR
-                    )
+            elif report.text("verdict") == "changes" and report.text("message"):  # a sign-off
+                sent_back = {"lens": "a person's", "message": report.text("message")}
+                yield Mark(_finding("review", sent_back, {}), _MINOR)
         for lease in self.leases.get(session.lower(), ()):
             if states.of(lease) == states.REVOKED:
                 reason = first_line(lease.text("reason"), 240)
