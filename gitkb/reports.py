@@ -7,12 +7,20 @@ from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.kinds import Kind
 
+_A_PERSONS = {"signoff": "sign off a card", "resolution": "resolve an escalation"}
+
 
 def _guard(store: Store, before: Record | None, change: Change) -> None:
     if before is not None:
         raise Refused(
-            "a report cannot be changed or deleted", "make a new one with 'git kb card verify'"
+            "a report cannot be changed or deleted",
+            "make a new one with 'git kb card verify', 'review' or 'signoff'",
         )
+    of_type = str(change.set.get("type"))
+    if of_type in _A_PERSONS:
+        store.actor.require_person(_A_PERSONS[of_type])
+    if change.origin and of_type in ("review", "readiness"):  # it could name any reviewer
+        store.actor.require_person("import a review")
 
 
 REPORT = Kind("report", (), guard=_guard)

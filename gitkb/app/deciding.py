@@ -123,7 +123,7 @@ def _sending_back(desk: Desk, card: Record, message: str) -> list[Change]:
     if planning.is_external(card):
         changes.append(card.change("rework", {"status": "in-progress"}))
     elif lease and states.of(lease) == states.READY:
-        fields = {"reason": f"changes requested: {message}", "expires": desk.leases._expiry(card)}
+        fields = {"reason": f"changes requested: {message}", "expires": desk.leases.expiry(card)}
         changes.append(states.move(lease, "rework", desk.store.actor, **fields))
     return changes
 
@@ -204,7 +204,7 @@ def resolve_escalation(
         if lease and holding.is_open(lease) and choice == standing.ABORT:
             changes.append(states.move(lease, "revoke", store.actor, reason=message or None))
         elif lease and holding.is_open(lease):  # the wait was not the holder's doing
-            changes.append(lease.change("renew", {"expires": desk.leases._expiry(current)}))
+            changes.append(lease.change("renew", {"expires": desk.leases.expiry(current)}))
         changes += [planning.commenting(store, current, message)] if message else []
         if is_kept:
             changed = review.items("changed") if review else []

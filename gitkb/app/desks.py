@@ -15,6 +15,7 @@ from gitkb.lenses import engine, policy
 from gitkb.lenses.engine import Request, Target
 from gitkb.lenses.findings import Report
 from gitkb.lenses.router import Overrides, Subject, Vocabulary
+from gitkb.review import standing
 from gitkb.store import Record, Store
 
 _RECALLED = 8
@@ -61,6 +62,7 @@ def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
         if rank < _RECALLED or (each.paths and each.entry.kind == "decision")
     ]
     stale = kb.staleness([each.entry for each in shown])
+    review = standing.of(store, card, None).last_review
     return {
         "card": card.id,
         "title": card.text("title"),
@@ -69,6 +71,7 @@ def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
         "files": card.items("files"),
         "exclude": card.items("exclude"),
         "comments": [each.text("text") for each in store.select("comment", card=card.id, last=3)],
+        "objections": standing.objections(review)[:_RECALLED] if review else [],
         "lenses": [
             {"id": each.lens.id, "name": each.lens.name, "guidance": each.lens.guidance}
             for each in engine.route(judge, subject, Overrides()).routed
@@ -106,6 +109,7 @@ def brief_text(view: dict[str, Any]) -> str:
         "Acceptance criteria": view["criteria"],
         "Scope": scope,
         "Latest comments": view["comments"],
+        "What the last review asked for": view["objections"],
         "What the team has recorded": [known(entry) for entry in view["entries"]],
     }
     parts = [f"# {view['title']}", view["goal"]]

@@ -5,6 +5,7 @@ from gitkb.cards import leases, target
 from gitkb.git import worktrees
 from gitkb.landing.queue import Item, Queue
 from gitkb.landing.work import Desk, Work
+from gitkb.review import standing
 
 
 def changed_files(desk: Desk, work: Work) -> list[str]:
@@ -45,6 +46,7 @@ def view(views: Views, desk: Desk, work: Work) -> View:
 
 def queued(views: Views, desk: Desk, item: Item) -> View:
     work = item.work
+    now = standing.of(desk.store, work.card, work.commit)
     return {
         "id": work.card.id,
         "kind": "card",
@@ -62,4 +64,6 @@ def queued(views: Views, desk: Desk, item: Item) -> View:
             for effect in ("blocks", "warns", "notes")
         },
         "verification": item.report and views.of(desk.store, item.report),
+        "review": now.review and views.of(desk.store, now.review),
+        "signoff": now.signoff and views.of(desk.store, now.signoff),
     }

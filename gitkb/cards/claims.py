@@ -1,6 +1,6 @@
 """Whether a card may be leased now. Checked on the remote's tip, as part of the claim."""
 
-from gitkb.cards import dependencies, holding, planning, states
+from gitkb.cards import approval, dependencies, holding, planning, states
 from gitkb.config import Config
 from gitkb.errors import NotFound, Refused
 from gitkb.store import Record, Store
@@ -33,7 +33,7 @@ def is_firm(store: Store, lease: Record | None, config: Config) -> bool:
     return lease is not None and holding.is_open(lease) and not holding.has_expired(lease, patient)
 
 
-def require_workable(store: Store, card: Record) -> None:
+def require_workable(store: Store, card: Record, config: Config) -> None:
     own = card.text("status")
     if own in (*dependencies.CLOSED, "proposed", "rejected", "blocked"):
         raise Refused(f"card '{card.name}' is {own}", "choose one from 'git kb card list --ready'")
@@ -48,6 +48,7 @@ def require_workable(store: Store, card: Record) -> None:
             f"card '{card.name}' is critical, so a person must approve it first",
             f"they run 'git kb accept {card.name}'",
         )
+    approval.require_entry(store, card, config.review_before_lease)
 
 
 def require_room(store: Store, card: Record, config: Config) -> None:
@@ -81,7 +82,7 @@ def require_free(store: Store, card: Record, config: Config, replacing: str | No
         raise held(card, lease)
     if planning.is_external(card):
         raise started_elsewhere(card)
-    require_workable(store, card)
+    require_workable(store, card, config)
     require_room(store, card, config)
 
 

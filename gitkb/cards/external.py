@@ -15,6 +15,7 @@ def start(leases: Leases, name: str, branch: str | None) -> Record:
             f"'{branch}' cannot be a card's branch", "name a branch other than the target"
         )
     clone = LocalState.of_clone(code).clone_id()
+    config = leases.for_entry(base)
 
     def plan(provisional: bool) -> list[Change]:
         card = leases.card(name)
@@ -23,7 +24,7 @@ def start(leases: Leases, name: str, branch: str | None) -> Record:
             raise claims.held(card, lease)
         if planning.is_external(card) and card.text("clone") != clone:
             raise claims.started_elsewhere(card)
-        claims.require_workable(store, card)
+        claims.require_workable(store, card, config)
         carried_on = card.text("branch") if planning.is_external(card) else None
         values = {
             "branch": branch or carried_on or holding.BRANCH_PREFIX + card.id,

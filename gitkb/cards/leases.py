@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 
 from gitkb.cards import checkouts, claims, holding, planning, states, target
-from gitkb.config import Config
+from gitkb.config import Config, at_commit
 from gitkb.errors import KbError, NotFound, Refused
 from gitkb.git import Repo, worktrees
 from gitkb.git.transport import Companion, Unreachable
@@ -58,6 +58,12 @@ class Leases:
     def card(self, name: str) -> Record:
         return resolve([self.store], name, ["card"])[1]
 
+    def for_entry(self, branch: str, *, offline: bool = False) -> Config:
+        """The settings, with what must hold before work starts as the target has it."""
+        with target.fresh_tip(self.code, branch, offline=offline) as tip:
+            required = at_commit(self.code, tip).review_before_lease
+        return self.config._replace(review_before_lease=required)
+
     def take(
         self,
         name: str | None,
@@ -70,10 +76,11 @@ class Leases:
         """Lease the named card or, with no name, the next that is ready."""
         branch = target.branch(self.code, self.config)
         lease_id, clone = random_id(), self._local.clone_id()
+        config = self.for_entry(branch, offline=offline)
 
         def plan(provisional: bool) -> list[Change]:
-            card = self.card(name) if name else claims.next_card(self.store, self.config, workspace)
-            claims.require_free(self.store, card, self.config, replacing)
+            card = self.card(name) if name else claims.next_card(self.store, config, workspace)
+            claims.require_free(self.store, card, config, replacing)
             earlier = self.store.select("lease", card=card.id)
             confirmed = [lease for lease in earlier if not holding.is_provisional(lease)]
             values = {
@@ -82,7 +89,7 @@ class Leases:
                 "branch": holding.BRANCH_PREFIX + card.id,
                 "target": branch,
                 "clone": clone,
-                "expires": self._expiry(card),
+                "expires": self.expiry(card),
                 "provisional": provisional,
                 "here": here,
                 "after": sorted(
@@ -184,7 +191,7 @@ class Leases:
                 claims.require_room(self.store, card, self.config)
             # Time spent waiting for review, or blocked, does not count against the holder.
             restarts = action == "recover" or states.of(lease) == states.READY
-            renewal = {"expires": self._expiry(card)} if restarts else {}
+            renewal = {"expires": self.expiry(card)} if restarts else {}
             moved.append(lease.id)
             return [states.move(lease, action, self.store.actor, **renewal, **fields), *also]
 
@@ -217,7 +224,7 @@ class Leases:
             _require_open(card, lease)
             if holding.has_expired(lease, self.store.now()):
                 claims.require_room(self.store, card, self.config)
-            return [lease.change("renew", {"expires": self._expiry(card)})]
+            return [lease.change("renew", {"expires": self.expiry(card)})]
 
         self.claim(plan, offline=offline)
 
@@ -263,5 +270,5 @@ class Leases:
     def _seconds(self, card: Record) -> int:
         return self.config.leases_hours[planning.risk(card)] * 3600
 
-    def _expiry(self, card: Record) -> str:
+    def expiry(self, card: Record) -> str:
         return times.stamp(self.store.now() + self._seconds(card))

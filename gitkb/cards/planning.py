@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gitkb.cards import dependencies, holding, states
+from gitkb.cards import approval, dependencies, holding, states
 from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store, random_id
 from gitkb.store.events import DELETE
@@ -54,7 +54,7 @@ def is_external(card: Record) -> bool:
 
 
 def needs_approval(card: Record) -> bool:
-    return risk(card) == "critical" and not card.text("approved_by") and not is_closed(card)
+    return risk(card) == "critical" and not approval.is_approved(card) and not is_closed(card)
 
 
 def paths_of(changes: Sequence["FileChange"]) -> list[str]:
@@ -88,6 +88,8 @@ def ready(store: Store, workspace: str | None = None) -> list[Record]:
 def status(card: Record, lease: Record | None, now: float) -> str:
     """While a card is leased, its status follows the lease."""
     own = card.text("status") or "planned"
+    if card.text("escalation") and not is_closed(card):
+        return "blocked"
     if is_closed(card) or lease is None or not holding.is_open(lease):
         return own
     if holding.has_expired(lease, now):
@@ -109,9 +111,8 @@ def _selects_no_more(globs: Sequence[str], others: Sequence[str]) -> bool:
 
 
 def _guard(store: Store, before: Record | None, change: Change) -> None:
+    approval.guard(store, before, change)
     if before is None:
-        if change.set.get("approved_by"):
-            store.actor.require_person("approve a card")
         return
     after = store.preview(before, change)
     lease = holding.current(store, before.id)
@@ -141,8 +142,6 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
     completes = after.text("status") == "complete" and before.text("status") != "complete"
     if completes and change.action != LAND:
         store.actor.require_person("complete a card")
-    if after.text("approved_by") != before.text("approved_by"):
-        store.actor.require_person("approve a card")
 
 
 CARD = Kind(

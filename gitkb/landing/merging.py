@@ -9,7 +9,8 @@ from gitkb.errors import Failed, KbError, Refused
 from gitkb.git import merges, transport
 from gitkb.git.transport import Outcome
 from gitkb.landing import noticing, verification
-from gitkb.landing.queue import BLOCKS, MERGED, WARNS, Item, Queue
+from gitkb.landing.flags import BLOCKS, WARNS
+from gitkb.landing.queue import MERGED, Item, Queue
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
 from gitkb.store import Record, sync
@@ -158,11 +159,13 @@ def merge(desk: Desk, name: str, *, accept_risk: bool = False, commit: str | Non
             if item.bucket == MERGED:
                 risks = card.items("accepted_risks")
                 return _finish(desk, item.work, tip, item.landed or tip, risks)
+            evidence = desk.store.select("report", card=card.id, last=1)
             risks = _require_landable(item, accept_risk, commit or local.get(f"reviewed:{card.id}"))
             result = _result(desk, item.work, tip, desk.config_at(tip).merge_method)
             risks += _verify_together(desk, item, tip, result, accept_risk)
             catch_up(desk)
-            if not _still_stands(desk, item.work):
+            is_as_judged = evidence == desk.store.select("report", card=card.id, last=1)
+            if not (is_as_judged and _still_stands(desk, item.work)):
                 continue
             begun = {"result": result, "commit": item.work.commit, "risks": risks}
             local.set(f"merging:{card.id}", begun)

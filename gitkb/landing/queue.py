@@ -1,5 +1,6 @@
 """The queue: what could land, what stands in its way, and in which order to take it."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -7,21 +8,19 @@ from typing import Any, NamedTuple
 from gitkb import reports
 from gitkb.cache import Cache
 from gitkb.cards import dependencies, holding, planning, states
+from gitkb.config import Config
 from gitkb.git import merges, worktrees
 from gitkb.landing import verification
+from gitkb.landing.flags import BLOCKS, NOTES, WARNS, Flag, of_review
 from gitkb.landing.work import Desk, Work
+from gitkb.review import standing
 from gitkb.store import Record
 from gitkb.text import counted
 
+__all__ = ["BLOCKS", "NOTES", "WARNS", "Flag", "Item", "Queue"]
+
 READY, CONFLICTED, MERGED, ABANDONED = BUCKETS = ("ready", "conflicted", "merged", "abandoned")
-BLOCKS, WARNS, NOTES = "blocks", "warns", "notes"
 _LOOKED_BACK = 30
-
-
-class Flag(NamedTuple):
-    name: str
-    effect: str  # on a merge: it blocks it, warns and needs --accept-risk, or is only noted
-    message: str
 
 
 class Item(NamedTuple):
@@ -38,6 +37,10 @@ class Queue:
         self._desk = desk
         self.tip = tip
         self._cache = Cache(desk.code, "merges")
+
+    @functools.cached_property
+    def _policy(self) -> Config:
+        return self._desk.config_at(self.tip)
 
     def _remembered(self, key: str, work_out: Callable[[], Any]) -> Any:
         """An answer about two commits never changes."""
@@ -118,6 +121,8 @@ class Queue:
 
     def _other_flags(self, work: Work, files: Sequence[str]) -> Iterator[Flag]:
         store, lease = self._desk.store, work.lease
+        now = standing.of(store, work.card, work.commit)
+        yield from of_review(store, work.card, now, self._policy)
         if len(files) >= self._desk.leases.config.merge_large_change:
             yield Flag("large-change", WARNS, f"it changes {len(files)} files")
         if waiting := dependencies.waiting_for(store, work.card):

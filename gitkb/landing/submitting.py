@@ -5,11 +5,13 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 from gitkb import reports
+from gitkb.cards import approval
 from gitkb.errors import Failed, Refused
 from gitkb.git import GitError, transport
 from gitkb.git.process import child_environment, run
 from gitkb.landing import verification
 from gitkb.landing.work import Desk
+from gitkb.review import standing
 from gitkb.store import Record
 
 _LONGEST_LINK = 7000
@@ -23,13 +25,25 @@ class Submitted(NamedTuple):
     opened: bool
 
 
-def _body(card: Record, report: Record) -> str:
+def _reviewed(now: standing.Standing) -> list[str]:
+    lines = []
+    if review := now.review:
+        lines += ["; ".join([review.text("recommendation"), *review.items("reasons")])]
+        lines += standing.objections(review)[:10]
+        lines += [f"Submitted by {each}" for each in review.items("submitted_by")]
+    return lines + (
+        [f"Signed off by {now.signoff.author}"] if now.signoff and now.is_signed_off else []
+    )
+
+
+def _body(card: Record, report: Record, now: standing.Standing) -> str:
     ran = report.fields.get("commands")
     evidence = [f"`{each['command']}` passed in {each['seconds']} s" for each in ran or ()]
     evidence.append(f"Lenses: {', '.join(report.items('lenses')) or 'none'}")
     sections = {
         "Acceptance criteria": card.items("criteria"),
         f"Verified at {report.text('commit')[:12]}": evidence,
+        "Lens review": _reviewed(now),
         "Decisions covering this change": report.items("decisions"),
         "Waivers": report.items("waivers"),
         "Risks": report.items("risks"),
@@ -92,6 +106,7 @@ def _open_request(desk: Desk, url: str, draft: Submitted, head: str) -> str | No
 
 
 def submit(desk: Desk, card: Record) -> Submitted:
+    approval.require_unescalated(card)
     work = desk.require_work(card)
     if desk.remote is None:
         raise Refused(
@@ -117,7 +132,8 @@ def submit(desk: Desk, card: Record) -> Submitted:
             f"the branch was not pushed: {GitError('', pushed.stderr).cause}",
             f"try 'git push {remote} {work.branch}'",
         )
-    draft = Submitted(work.branch, card.text("title"), _body(card, report), None, False)
+    body = _body(card, report, standing.of(desk.store, card, work.commit))
+    draft = Submitted(work.branch, card.text("title"), body, None, False)
     url = desk.code.setting(f"remote.{remote}.url") or remote
     head = work.branch
     if remote != desk.remote and not _is_gitlab(url):  # the request is made where the target is

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gitkb import reports, secrets, trust
-from gitkb.cards import checkouts, commands, holding, planning, target
+from gitkb.cards import approval, checkouts, commands, holding, planning, target
 from gitkb.config import Config
 from gitkb.errors import BadInput, KbError, Refused
 from gitkb.git import Repo, merges, transport, worktrees
@@ -95,6 +95,7 @@ def verify(desk: Desk, card: Record, notes: Notes = Notes()) -> Record:  # noqa:
         raise BadInput("--cmd is empty", "give a shell command")
     if planning.is_closed(card):
         raise Refused(f"card '{card.name}' is {card.text('status')}", "see 'git kb board'")
+    approval.require_unescalated(card)
     work = desk.require_work(card)
     if not (work.lease or work.is_live):
         raise Refused(

@@ -1,6 +1,8 @@
 """A scripted reviewer, which finds the faults that it is told of wherever a prompt shows them."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -85,3 +87,24 @@ def planned(member, *flags):
 
 def verdicts(report):
     return {lens["id"]: lens["verdict"] for lens in report["lenses"]}
+
+
+def draft(key, *needs):
+    """A card as the model plans it."""
+    return {
+        "key": key,
+        "title": f"Build the {key}",
+        "description": f"Shoppers get the {key}.",
+        "criteria": ["Every price counts"],
+        "files": ["src/**"],
+        "needs": list(needs),
+        "risk": "low",
+    }
+
+
+def answer(packet, leave_out=(), **findings):
+    """Write each lens's result where the packet says."""
+    for lens, path in packet["results"].items():
+        if lens not in leave_out:
+            said = result(lens, *findings.get(lens, ()), checklist=["met"] * 6)
+            Path(path).write_text(json.dumps(said))

@@ -10,15 +10,8 @@ import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from tests.review.reviewers import BAD, GOOD, finding, planned, result, verdicts
+from tests.review.reviewers import BAD, GOOD, answer, finding, planned, result, verdicts
 from tests.world import aws_key
-
-
-def answer(packet, leave_out=(), **findings):
-    for lens, path in packet["results"].items():
-        if lens not in leave_out:
-            said = result(lens, *findings.get(lens, ()), checklist=["met"] * 6)
-            Path(path).write_text(json.dumps(said))
 
 
 def test_the_packet_names_one_path_for_each_lens_and_is_no_pass(solo):

@@ -8,6 +8,7 @@ from gitkb.cards import dependencies, holding, planning
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
 from gitkb.cli.call import Call, Group, command, options
+from gitkb.cli.commands.settling import decided, remember_option
 from gitkb.cli.render import work as render
 from gitkb.errors import BadInput
 from gitkb.store.kinds import one_of
@@ -202,3 +203,58 @@ def submit(call: Call, name: str | None) -> None:
     )
     call.out.result(sent._asdict(), [f"Pushed {sent.branch}.", step])
     call.out.hint("once it is merged there, 'git kb sync' or 'git pull' completes the card")
+
+
+@card.command()
+@this_card
+@click.option("--fresh", is_flag=True, help="Ask the model again, even if the plan is unchanged.")
+def lint(call: Call, name: str | None, fresh: bool) -> int:
+    """Check that a card is ready to start.
+
+    Exits 0 if it is, 1 if its plan lacks something, and 3 if the model failed.
+    """
+    from gitkb.app import card_plans
+    from gitkb.cli.render import reviewing
+
+    view = call.views.of(*card_plans.lint(call.kb, named_or_leased(call, name), fresh=fresh))
+    call.out.result(view, reviewing.readiness(view))
+    if view["error"]:
+        call.out.tell([f"error: {view['error']}"])
+        return 3
+    return int(not view["passed"])
+
+
+@card.command()
+@click.argument("goal", metavar="[GOAL | CARD]", required=False)
+@click.option("--revise", metavar="TEXT", help="Change the plan; with no CARD, your latest.")
+def plan(call: Call, goal: str | None, revise: str | None) -> None:
+    """Have the model propose child cards for a goal, for a person to refine and accept."""
+    from gitkb.app import card_plans
+    from gitkb.cli.render import reviewing
+
+    store, parent, cards = card_plans.plan(call.kb, goal, revise, call.workspace)
+    children = call.views.of_all(store, cards)
+    call.done("Planned", store, parent, reviewing.plan(children), also={"children": children})
+    call.out.hint(f"refine it with 'git kb card plan {parent.name} --revise TEXT'")
+    call.out.hint(f"a person accepts it with 'git kb accept {parent.name}'")
+
+
+@card.command()
+@this_card
+@click.option("--retry", is_flag=True, help="Allow more fix rounds.")
+@click.option("--skip", is_flag=True, help="Set the failed review aside, and let the work go on.")
+@click.option("--abort", is_flag=True, help="Drop the card and end its lease; its work is kept.")
+@click.option("-m", "--message", default="", metavar="TEXT", help="Why, or what to try.")
+@remember_option
+def resolve(
+    call: Call, /, name: str | None, message: str, remember: bool | None, **flags: bool
+) -> None:
+    """Answer a card that escalated after failed reviews. Only a person may."""
+    from gitkb.app import deciding
+
+    chosen = [choice for choice, is_given in flags.items() if is_given]
+    if len(chosen) != 1:
+        raise BadInput("give one answer", "pass --retry, --skip or --abort")
+    name = named_or_leased(call, name)
+    outcome = deciding.resolve_escalation(call.kb, name, chosen[0], message, remember=remember)
+    decided(call, "Dropped" if flags["abort"] else "Resolved", outcome)

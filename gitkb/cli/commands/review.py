@@ -1,6 +1,7 @@
 """Review: the queue, and a person's answer to what is in it."""
 
 import contextlib
+from typing import Any
 
 import click
 
@@ -8,6 +9,7 @@ from gitkb.app import desks, workers
 from gitkb.cards import external, planning, target
 from gitkb.cli.call import Call, command
 from gitkb.cli.commands.cards import named_or_leased, this_card
+from gitkb.cli.commands.settling import decided, remember_option
 from gitkb.cli.render import review as render
 from gitkb.cli.render.work import leases
 from gitkb.errors import BadInput
@@ -96,17 +98,21 @@ def revoke(call: Call, name: str, yes: bool, reason: str | None) -> None:
 
 @command()
 @this_card
-@click.option("--changes", is_flag=True, required=True, help="Send it back for more work.")
-@click.option("-m", "--message", required=True, metavar="TEXT", help="What must change.")
-def signoff(call: Call, name: str | None, changes: bool, message: str) -> None:
-    """Request changes to work that waits for review. Only a person may."""
-    name = named_or_leased(call, name)
-    desk = desks.desk(call.kb, name)
-    desk.store.actor.require_person("request changes")
-    card = desk.leases.card(name)
-    comment = planning.commenting(desk.store, card, message)
-    if planning.is_external(card):
-        desk.leases.claim(lambda _: [card.change("rework", {"status": "in-progress"}), comment])
-    else:
-        desk.leases.move(name, "rework", also=[comment], reason=f"changes requested: {message}")
-    call.done("Sent back", desk.store, desk.store.require(card.id))
+@click.option("--approve", is_flag=True, help="Approve its commit.")
+@click.option("--changes", is_flag=True, help="Send it back for more work.")
+@click.option("-m", "--message", default="", metavar="TEXT", help="Why, or what must change.")
+@click.option("--commit", metavar="ID", help="Only if the branch is still at this commit.")
+@remember_option
+def signoff(call: Call, /, name: str | None, approve: bool, changes: bool, **said: Any) -> None:
+    """Approve a card's work, or request changes. Only a person may.
+
+    A reason worth keeping becomes a decision, which the next card on those files gets in its brief.
+    """
+    from gitkb.app import deciding
+
+    if approve == changes:
+        raise BadInput("give one answer", "pass --approve, or --changes -m TEXT")
+    outcome = deciding.sign_off(call.kb, named_or_leased(call, name), approve=approve, **said)
+    decided(call, "Signed off" if approve else "Sent back", outcome)
+    if approve:
+        call.out.hint(f"land it with 'git kb merge {outcome.card.name} --yes'")

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitkb.app import editing, views
 from gitkb.cli.call import Call, Group, command
 from gitkb.cli.render import records as render
 from gitkb.errors import BadInput
@@ -23,6 +22,8 @@ remember_option = click.option(
 @click.pass_context
 def conflicts(context: click.Context) -> None:
     """List fields that were changed concurrently, and settle them."""
+    from gitkb.app import views
+
     if context.invoked_subcommand:
         return
     call: Call = context.obj
@@ -40,6 +41,8 @@ def conflicts(context: click.Context) -> None:
 @click.option("--take", metavar="EVENT", help="Use what this losing event wrote.")
 def resolve(call: Call, name: str, field: str | None, take: str | None) -> None:
     """Keep the current values, or take a losing one. Editing the field also settles it."""
+    from gitkb.app import editing
+
     store, record = call.kb.find(name, deleted=True)
     call.done("Resolved", store, editing.resolve_conflict(store, record, field, take))
 
@@ -67,6 +70,7 @@ def _settle(
     dry_run: bool = False,
     remember: bool | None = None,
 ) -> None:
+    from gitkb.app import editing
     from gitkb.app.publishing import publish
 
     store, record = call.kb.find(name)

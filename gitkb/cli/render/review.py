@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gitkb.cli.output import Line, Span, block
-from gitkb.cli.render import records
+from gitkb.cli.render import records, reviewing
 from gitkb.cli.render.records import View, short
 from gitkb.cli.render.work import section
 from gitkb.text import counted
@@ -73,6 +73,9 @@ def preflight(view: View, card: View) -> Iterator[Line]:
     yield from section(
         "Evidence", verification(view["verification"]) if view["verification"] else ["  none"]
     )
+    if view["review"]:
+        yield from ("", *reviewing.stored_review(view["review"]))
+    yield from section("Sign-off", reviewing.signoff(view["signoff"]) if view["signoff"] else ())
     colors = {"+": "green", "-": "red", "@": "cyan"}
     diff = (Span(line, colors.get(line[:1], "")) for line in view["diff"].splitlines())
     yield from section(f"Diff of {view['branch']} at {(view['commit'] or '')[:8]}", diff)

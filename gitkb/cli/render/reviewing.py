@@ -110,6 +110,14 @@ def review(report: View) -> Iterator[Line]:
     yield Span(synthesis.headline(report), _word(report["recommendation"]).style)
 
 
+def stored_review(report: View) -> list[Line]:
+    """Another program may have stored it, and must not take the preflight down."""
+    try:
+        return list(review(report))
+    except (KeyError, TypeError, AttributeError):
+        return [f"Its review is not in a form known here; see 'git kb show {short(report)}'"]
+
+
 def signoff(report: View) -> Iterator[Line]:
     verdict = "approved" if report.get("verdict") == standing.APPROVE else "changes requested"
     yield f"  {verdict} at {str(report.get('commit'))[:8]}, {by_whom(report, 'created')}"

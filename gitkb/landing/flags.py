@@ -1,0 +1,82 @@
+"""What stands between work and its merge, and the part that review and sign-off play in it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitkb.cards import approval, planning
+from gitkb.config import Config
+from gitkb.review import standing
+from gitkb.review.standing import Standing
+from gitkb.store import Record, Store
+
+BLOCKS, WARNS, NOTES = "blocks", "warns", "notes"
+
+
+class Flag(NamedTuple):
+    name: str
+    effect: str  # on a merge: it blocks it, warns and needs --accept-risk, or is only noted
+    message: str
+
+
+def of_review(store: Store, card: Record, now: Standing, config: Config) -> Iterator[Flag]:
+    """`config` is the target's."""
+    required = config.review_before_merge
+    if reason := card.text("escalation"):
+        yield Flag("escalated", BLOCKS, f"{reason}; see 'git kb card resolve {card.name} -h'")
+    for name, remedy in approval.unmet(store, card, required):
+        yield Flag(f"{name}-missing", BLOCKS, remedy)
+    was_needed = "approval" in config.review_before_lease or planning.risk(card) == "critical"
+    if was_needed and "approval" not in required and not approval.is_approved(card):
+        yield Flag("approval-missing", WARNS, "nobody has approved its plan as it is now")
+    yield from _review(now, config)
+    if now.signoff and not now.is_signed_off:
+        effect = BLOCKS if "signoff" in required else WARNS
+        yield Flag("changes-requested", effect, f"{now.signoff.author} asked for changes to it")
+    elif not now.signoff:
+        void = now.last_signoff and now.last_signoff.text("verdict") == standing.APPROVE
+        effect = BLOCKS if "signoff" in required else NOTES
+        if void:
+            yield Flag("signoff-outdated", effect, "its commit or plan has changed since sign-off")
+        elif effect == BLOCKS:
+            step = f"a person runs 'git kb signoff {card.name} --approve'"
+            yield Flag("signoff-missing", BLOCKS, f"it is not signed off; {step}")
+
+
+def _review(now: Standing, config: Config) -> Iterator[Flag]:
+    is_required = not {"review", "done"}.isdisjoint(config.review_before_merge)
+    review = now.review
+
+    def effect(otherwise: str) -> str:
+        return NOTES if now.is_overruled else BLOCKS if is_required else otherwise
+
+    if review is None:
+        if last := now.last_review:
+            failed = last.text("recommendation") == standing.REQUEST_CHANGES
+            message = "its commit or plan has changed since its review"
+            message += ", which asked for changes" * failed
+            is_open = failed and not now.is_signed_off
+            yield Flag("review-outdated", effect(WARNS if is_open else NOTES), message)
+        elif is_required:
+            yield Flag("review-missing", BLOCKS, "it has not been reviewed; run 'git kb review'")
+        return
+    overruled = "a person overruled this: " * now.is_overruled
+    if review.text("recommendation") == standing.REQUEST_CHANGES:
+        message = f"its review asks for changes: {'; '.join(standing.objections(review)[:2])}"
+        yield Flag("review-failed", effect(WARNS), overruled + message)
+    elif review.text("recommendation") not in (standing.APPROVE, standing.WITH_CAVEATS):
+        yield Flag("review-incomplete", effect(WARNS), f"{overruled}its review is incomplete")
+    elif review.fields.get("partial"):
+        yield Flag("review-partial", effect(NOTES), f"{overruled}its review left lenses out")
+    elif "done" in config.review_before_merge and (undone := list(standing.undone(review))):
+        message = f"{overruled}it is not shown to be done: {'; '.join(undone[:3])}"
+        yield Flag("not-done", effect(WARNS), message)
+    if submitters := review.items("submitted_by"):
+        by_agent = any(x.get("submitted_session") for x in standing.rows(review, "lenses"))
+        counts = {"allow": True, "people": not by_agent, "refuse": False}[config.review_submitted]
+        message = f"its review was submitted by {', '.join(submitters)}"
+        message += "" if counts else ", which review.submitted does not accept"
+        yield Flag("review-submitted", NOTES if counts else effect(NOTES), message)
+    if now.overturned:
+        is_excused = not review.session or now.is_signed_off or standing.rows(review, "waivers")
+        message = "an earlier review of this same commit asked for changes"
+        yield Flag("review-overturned", NOTES if is_excused else WARNS, message)

@@ -1,0 +1,100 @@
+"""`card plan` and `card lint`."""
+
+import pytest
+
+from tests.review.reviewers import draft, planned
+from tests.scripted_model import Status
+
+
+def titles(member):
+    return {card["title"]: card["status"] for card in member.json("card", "list")}
+
+
+def test_a_plan_is_proposed_refined_and_accepted(solo, reviewer):
+    solo.commit({"src/cart.py": ""})
+    solo.kb("decide", "Money is whole cents", "--files", "src/**")
+    first = {"cards": [draft("page", "total"), draft("total")]}
+    second = {"cards": [draft("page"), draft("total", "page"), draft("tax", "total")]}
+    reviewer.model.play([first, second])
+
+    proposal = solo.json("card", "plan", "Show a total in src/cart.py")
+    assert solo.ready() == []
+    solo.kb("lease", "take", proposal["children"][0]["id"], code=1)
+    solo.kb("card", "edit", proposal["children"][0]["id"], "--criterion", "Edited by hand")
+    revised = solo.json("card", "plan", "--revise", "Do the page first, and add tax")
+    solo.as_agent("accept", proposal["id"], code=1)
+    accepted = solo.json("accept", proposal["id"], "-m", "Tax stays apart from totals")
+
+    opening, turn = (request.text for request in reviewer.model.requests)
+    assert "Money is whole cents" in opening and ".gitkb/config.yaml" in opening
+    assert "Edited by hand" in turn and "Do the page first" in turn
+    page, total, tax = accepted["children"]
+    assert revised["id"] == proposal["id"] == tax["parent"]
+    assert (total["needs"], tax["needs"]) == ([page["id"]], [total["id"]])
+    assert all(card["approved_by"] for card in (page, total, tax))
+    assert solo.ready() == [page["id"]] and len(titles(solo)) == 4
+    assert accepted["decision"]["files"] == ["src/**"]
+
+
+def test_rejecting_a_plan_rejects_its_cards_and_spares_an_existing_parent(solo, reviewer):
+    card = planned(solo)
+    reviewer.model.play([{"cards": [draft("total")]}])
+    solo.as_agent("card", "plan", card)
+
+    solo.kb("reject", card)
+
+    assert titles(solo) == {"Total the cart": "planned", "Build the total": "rejected"}
+
+
+@pytest.mark.parametrize(
+    ("cards", "said"),
+    [
+        ([draft("a", "b"), draft("b", "a")], "cycle"),
+        ([draft("a", "absent")], "not in the plan"),
+        ([draft("a"), draft("a")], "same key"),
+        ([draft("a") | {"title": " "}], "needs its title"),
+    ],
+)
+def test_an_unusable_plan_is_asked_for_again_and_never_stored(solo, reviewer, cards, said):
+    reviewer.model.play([{"cards": cards}])
+
+    assert said in solo.kb("card", "plan", "Show a total", code=3).err
+    assert said in reviewer.model.requests[1].text and titles(solo) == {}
+
+
+def test_planning_needs_a_goal_and_a_model(solo):
+    solo.kb("card", "plan", code=2)
+    assert "needs a model" in solo.kb("card", "plan", "Show a total", code=3).err
+
+
+def test_lint_names_each_gap(repo):
+    assert len(repo.json("card", "lint", repo.card(), code=1)["gaps"]) == 4
+
+
+def test_with_no_model_lint_lists_the_criteria_as_unjudged(solo):
+    shown = solo.kb("card", "lint", planned(solo)).out
+
+    assert "no model judged the rest" in shown and "trust boundary" in shown
+
+
+def test_lint_puts_the_ready_criteria_to_the_plan_and_policy_can_require_it(solo, reviewer):
+    solo.configure(review={"before_lease": ["ready"]})
+    card = planned(solo)
+    assert "has not been linted" in solo.kb("lease", "take", card, code=1).err
+    reviewer.failures["security"] = Status(500)
+    solo.kb("card", "lint", card, code=3)
+    reviewer.failures, reviewer.checklists = {}, {"security": ["unmet"]}
+
+    report = solo.json("card", "lint", card, code=1)
+    solo.kb("card", "lint", card, code=1, env={"GITKB_MODEL_RUNNER": "none"})
+
+    (unmet,) = (each for each in report["checklist"] if each["status"] == "unmet")
+    assert "trust boundary" in unmet["text"]
+    assert "Shoppers see a total." in reviewer.model.requests[-1].text
+    assert "is not ready" in solo.kb("lease", "take", card, code=1).err
+    reviewer.checklists = {}
+    solo.kb("card", "edit", card, "-m", "It crosses no boundary.")
+    solo.kb("card", "lint", card)
+    solo.kb("card", "lint", card)
+    assert reviewer.calls == 3
+    solo.kb("lease", "take", card)
