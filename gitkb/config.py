@@ -69,6 +69,10 @@ class Config(NamedTuple):
     learn_expire_days: int = 180
     personas: Mapping[str, Sequence[str]] = {}
 
+    @property
+    def requires_review(self) -> bool:
+        return not {"review", "done"}.isdisjoint(self.review_before_merge)
+
     def commands(self) -> list[str]:
         return [*self.verify, *filter(None, [self.worktree_run])]
 

@@ -108,7 +108,7 @@ def plan(
 def lint(kb: Kb, name: str, *, fresh: bool = False) -> tuple[Store, Record]:
     """The definition of ready, as a stored report. It says `passed`, and any model's `error`."""
     desk = desks.desk(kb, name)
-    store, card = desk.store, desk.leases.card(name)
+    store, card = desk.store, desk.latest(name)
     with target.fresh_tip(kb.code, desk.target) as tip:
         judge = policy.at_commit(kb.code, tip)
     files, words = desks.intent(kb, card)

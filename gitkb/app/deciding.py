@@ -1,6 +1,5 @@
 """What only a person does to a card: approve its plan, sign it off, resolve its escalation."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from gitkb.app.kb import Kb
 from gitkb.cards import approval, holding, planning, states, target
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.git.transport import Unreachable
-from gitkb.landing import merging
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
 from gitkb.review import lessons, standing
@@ -77,9 +75,7 @@ def accept_plan(
 def _desk_for(kb: Kb, name: str, deed: str) -> tuple[Desk, Record]:
     desk = desks.desk(kb, name)
     desk.store.actor.require_person(deed)
-    with contextlib.suppress(Unreachable):
-        merging.catch_up(desk)
-    return desk, desk.leases.card(name)
+    return desk, desk.latest(name)
 
 
 def _changed(desk: Desk, commit: str | None) -> list[str]:

@@ -71,6 +71,7 @@ def brief(kb: Kb, store: Store, card: Record) -> dict[str, Any]:
         "files": card.items("files"),
         "exclude": card.items("exclude"),
         "comments": [each.text("text") for each in store.select("comment", card=card.id, last=3)],
+        "needs_review": judge.config.requires_review,
         "objections": standing.objections(review)[:_RECALLED] if review else [],
         "lenses": [
             {"id": each.lens.id, "name": each.lens.name, "guidance": each.lens.guidance}
@@ -101,7 +102,8 @@ def brief_text(view: dict[str, Any]) -> str:
         if entry["stale"]:
             line += " [stale]"
         reason = " ".join(entry["text"].split())[:300] if entry["kind"] == "decision" else ""
-        return f"{line}: {entry['title']} ({reason})" if reason else f"{line}: {entry['title']}"
+        says_more = reason.rstrip(".") not in ("", entry["title"])
+        return f"{line}: {entry['title']}" + f" ({reason})" * says_more
 
     limits = {"Change only": view["files"], "Do not touch": view["exclude"]}
     scope = [f"{label}: {', '.join(globs)}" for label, globs in limits.items() if globs]
@@ -119,7 +121,9 @@ def brief_text(view: dict[str, Any]) -> str:
         if items
     ]
     parts += [f"## {lens['name']}\n{lens['guidance']}" for lens in view["lenses"]]
-    parts.append(f"Commit your work, then run 'git kb card verify {view['card'][:8]}'.")
+    steps = ["card verify", *["review"] * view["needs_review"]]
+    commands = " and ".join(f"'git kb {step} {view['card'][:8]}'" for step in steps)
+    parts.append(f"Commit your work, then run {commands}.")
     return "\n\n".join(filter(None, parts))
 
 

@@ -112,7 +112,7 @@ def _against_the_card(desk: Desk, work: Work, changed: Sequence[str]) -> list[Fi
 
 def _of_card(kb: Kb, name: str) -> Subject:
     desk = desks.desk(kb, name)
-    store, card, code = desk.store, desk.leases.card(name), kb.code
+    store, card, code = desk.store, desk.latest(name), kb.code
     with target.fresh_tip(code, desk.target) as tip:
         judge = policy.at_commit(code, tip)
         if desk.work_on(card, holding.current(store, card.id)) is None:

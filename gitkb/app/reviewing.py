@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gitkb import models, secrets
 from gitkb.actor import current_actor
-from gitkb.app import capturing, checking, review_subjects
+from gitkb.app import capturing, checking, paths, review_subjects
 from gitkb.app.kb import Kb
 from gitkb.app.publishing import publish
 from gitkb.app.views import View, Views
@@ -173,6 +173,11 @@ class Review:
         submitted = packets.accepted(self.task, given, self.actor)
         return self._finish(self._reusable(with_submitted=True) | submitted, Spent())
 
+    def _is_partial(self) -> bool:
+        own_type = self.card and self.card.text("type")
+        is_retyped = own_type and self.order.task_type not in (None, own_type)
+        return bool(self.order.only or self.order.skip or is_retyped)
+
     def _waive(self, report: Report) -> Report:
         if not report.findings:
             return report
@@ -191,7 +196,7 @@ class Review:
             every,
             subject.judge.config.checks_block,
             self._waive,
-            partial=bool(self.order.only or self.order.skip),
+            partial=self._is_partial(),
         )
         changed = [change.path for change in subject.target.changes]
         fields |= {
@@ -270,9 +275,18 @@ def _restored(stored: Mapping[str, Any]) -> Order:
     return Order(**stored)
 
 
-def submit(kb: Kb, order: Order, document: Any, path: str | None = None) -> Reviewed:
+def confined(kb: Kb, order: Order) -> Order:
+    """For a server, which may be able to read what its caller may not."""
+    if order.name and os.path.lexists(order.name):
+        paths.from_root(kb.code, os.path.realpath(order.name))
+    return order
+
+
+def submit(
+    kb: Kb, order: Order, document: Any, path: str | None = None, *, confine: bool = False
+) -> Reviewed:
     """Results for a packet say what they are of; others are taken to be for `order`."""
     given = packets.submission(kb.code, document, path)
     if given.order is not None and order == Order():
         order = _restored(given.order)
-    return Review(kb, order).submit(given)
+    return Review(kb, confined(kb, order) if confine else order).submit(given)

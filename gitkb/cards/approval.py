@@ -15,7 +15,7 @@ FIELDS = ("approved_by", "approved_plan")
 
 def plan_of(card: Record) -> str:
     """A digest of what was planned. Approval, lint and sign-off hold only while it is the same."""
-    texts = [card.text("title"), card.text("description"), card.text("risk") or "medium"]
+    texts = [*map(card.text, ("title", "description", "type")), card.text("risk") or "medium"]
     lists = [card.items(field) for field in ("criteria", "files", "exclude")]
     planned = json.dumps([*texts, *lists, sorted(card.items("needs"))])
     return hashlib.sha256(planned.encode()).hexdigest()[:16]
@@ -40,12 +40,16 @@ def voiding(store: Store, card: Record, change: Change) -> Change:
 
 
 def guard(store: Store, before: Record | None, change: Change) -> None:
+    if before is None:
+        if any(map(change.set.get, FIELDS)):
+            store.actor.require_person("approve a card")
+        return
     after = store.preview(before, change)
-    had, has = ([card.text(field) if card else "" for field in FIELDS] for card in (before, after))
-    is_voided = before and not any(has) and plan_of(after) != before.text("approved_plan")
+    had, has = ([card.text(field) for field in FIELDS] for card in (before, after))
+    is_voided = not any(has) and plan_of(after) != before.text("approved_plan")
     if had != has and not is_voided:
         store.actor.require_person("approve a card")
-    if before and before.text("escalation"):
+    if before.text("escalation"):
         is_closed = change.action == DELETE or after.text("status") == "dropped"
         if is_closed or not after.text("escalation"):
             store.actor.require_person("resolve an escalation")

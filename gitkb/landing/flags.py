@@ -43,8 +43,7 @@ def of_review(store: Store, card: Record, now: Standing, config: Config) -> Iter
 
 
 def _review(now: Standing, config: Config) -> Iterator[Flag]:
-    is_required = not {"review", "done"}.isdisjoint(config.review_before_merge)
-    review = now.review
+    review, is_required = now.review, config.requires_review
 
     def effect(otherwise: str) -> str:
         return NOTES if now.is_overruled else BLOCKS if is_required else otherwise

@@ -13,7 +13,7 @@ from gitkb.landing.flags import BLOCKS, WARNS
 from gitkb.landing.queue import MERGED, Item, Queue
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
-from gitkb.store import Record, sync
+from gitkb.store import Record
 
 _ATTEMPTS = 20
 
@@ -25,9 +25,7 @@ class Landed(NamedTuple):
 
 
 def catch_up(desk: Desk) -> None:
-    if link := desk.store.upstream:
-        sync.Exchange(desk.store, link, desk.code.seconds("kb.timeout", 60)).receive()
-    desk.store.refresh()
+    desk.catch_up()
 
 
 def note_reviewed(desk: Desk, work: Work) -> None:

@@ -95,7 +95,8 @@ def verify(desk: Desk, card: Record, notes: Notes = Notes()) -> Record:  # noqa:
         raise BadInput("--cmd is empty", "give a shell command")
     if planning.is_closed(card):
         raise Refused(f"card '{card.name}' is {card.text('status')}", "see 'git kb board'")
-    approval.require_unescalated(card)
+    if card.text("escalation"):  # it may have been resolved in another clone
+        approval.require_unescalated(card := desk.latest(card.id))
     work = desk.require_work(card)
     if not (work.lease or work.is_live):
         raise Refused(

@@ -1,5 +1,6 @@
 """A card's work: its branch and commit, whether under a lease or external."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,9 +10,10 @@ from gitkb.cards import holding, planning, states, target
 from gitkb.cards.leases import Leases
 from gitkb.errors import NotFound
 from gitkb.git import Repo, worktrees
+from gitkb.git.transport import Unreachable
 from gitkb.lenses.findings import Report
 from gitkb.local import LocalState
-from gitkb.store import Record
+from gitkb.store import Record, sync
 
 # Runs the routed lenses' checks on a commit, under the policy of the target's tip: (tip, commit).
 Checker = Callable[[str, str], Report]
@@ -65,6 +67,17 @@ class Desk:
     @property
     def remote(self) -> str | None:
         return target.remote_of(self.code, self.target)
+
+    def catch_up(self) -> None:
+        if link := self.store.upstream:
+            sync.Exchange(self.store, link, self.code.seconds("kb.timeout", 60)).receive()
+        self.store.refresh()
+
+    def latest(self, name: str) -> Record:
+        """A card as the remote has it or, if that is out of reach, as it is here."""
+        with contextlib.suppress(Unreachable):
+            self.catch_up()
+        return self.leases.card(name)
 
     def config_at(self, commit: str) -> configuration.Config:
         return configuration.at_commit(self.code, commit)

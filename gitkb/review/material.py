@@ -50,6 +50,11 @@ def _lines(content: str) -> list[str]:
     return content.removesuffix("\n").split("\n") if content else []
 
 
+def _masked_lines(content: str, path: str) -> list[str]:
+    """Masked as a whole, since a secret is not always recognised from a piece of it."""
+    return models.mask(content, path).split("\n")[: len(_lines(content))]
+
+
 def _edits(repo: Repo, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[Edit]]:
     """One git process on numbered copies, so no attribute or file name can hide a change."""
     found: list[list[Edit]] = [[] for _ in pairs]
@@ -137,8 +142,7 @@ def read(diff: Diff) -> Material:
             compared.append((path, source.earlier[0][1] if source.earlier else "", source.text))
     edits = _edits(diff.repo, [(_lines(old), _lines(new)) for _, old, new in compared])
     for (path, *sides), found in zip(compared, edits, strict=True):
-        # Whole files, since a secret is not always recognised from a piece of it.
-        old, new = (_lines(models.mask(side, path)) for side in sides)
+        old, new = (_masked_lines(side, path) for side in sides)
         files[path] = files[path]._replace(rows=list(_rows(old, new, found)), old=old, new=new)
     identity = ascii([(change.now, change.earlier) for change in diff.changes])
     return Material(files, skipped, hashlib.sha256(identity.encode()).hexdigest()[:16])

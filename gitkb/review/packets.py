@@ -152,8 +152,12 @@ def submission(repo: Repo, document: Any, path: str | None = None) -> Submission
     if path and _is_manifest(document):
         return Submission(document["packet"], document["order"], _written(here, document))
     beside = os.path.join(os.path.dirname(here), MANIFEST)
-    if path and os.path.basename(here) == "results" and os.path.isfile(beside):
-        return submission(repo, _read(beside), beside)
+    is_in_packet = os.path.basename(here) == "results" and os.path.isfile(beside)
+    if path and is_in_packet and _is_manifest(manifest := _read(beside)):
+        # It may correct a result that was submitted before, and that the packet no longer lists.
+        named = os.path.basename(path).removesuffix(".json")
+        lenses = dict.fromkeys([*map(str, manifest["lenses"]), named])
+        return submission(repo, {**manifest, "lenses": list(lenses)}, beside)
     if not (isinstance(document, dict) and document.keys() & {"packet", "results"}):
         return Submission(None, None, document if isinstance(document, list) else [document])
     packet, given = document.get("packet"), document.get("results")

@@ -50,7 +50,8 @@ class Known(NamedTuple):
 
     @property
     def line(self) -> str:
-        return f"- {self.kind} {self.name}: {self.title}. {self.text}".rstrip()
+        said = self.text if self.text.startswith(self.title) else f"{self.title}. {self.text}"
+        return f"- {self.kind} {self.name}: {said}".rstrip()
 
 
 class Assignment(NamedTuple):

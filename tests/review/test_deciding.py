@@ -210,3 +210,15 @@ def test_a_review_in_another_form_does_not_break_the_preflight(solo):
 
     assert "not in a form known here" in solo.kb("queue", card).out
     assert json.loads(solo.kb("queue", "--json").out)[0]["flags"] == ["review-incomplete"]
+
+
+def test_an_escalation_is_resolved_from_another_clone(dev, lead, reviewer):
+    dev.configure(review={"fix_rounds": 1})
+    card = planned(dev)
+    work = dev.take(card, env=AGENT)
+    fail(work, range(2))
+
+    lead.kb("card", "resolve", card, "--retry", "-m", "Never slice a cart")
+
+    work.as_agent("card", "verify")
+    assert [each["files"] for each in decisions(dev)] == [["src/cart.py"]]

@@ -57,6 +57,10 @@ def test_results_add_up_and_say_who_submitted_them(solo):
     assert (report["card"], report["findings"][0]["lens"]) == (card, "security")
     assert f"submitted by {me}" in work.kb("review", code=1).out
 
+    answer(packet, testability=[finding()])
+    corrected = solo.json("review", "--submit", packet["results"]["testability"], code=1)
+    assert verdicts(corrected)["testability"] == "fail"
+
 
 def test_a_submission_does_not_stand_in_for_a_configured_model(solo, reviewer):
     solo.stage({"src/cart.py": BAD})
@@ -111,6 +115,7 @@ def test_one_file_of_results_can_be_piped_in(solo):
 def test_the_same_through_mcp(solo):
     card = planned(solo)
     solo.take(card).commit({"src/cart.py": BAD, "src/long.py": "é = 'ü'\n" * 1500})
+    solo.write({"../outside.md": "Not the project's.\n"})
     server = StdioServerParameters(
         command="gitkb", args=["mcp"], cwd=solo.path, env={**os.environ, "GITKB_SESSION": "s1"}
     )
@@ -123,6 +128,7 @@ def test_the_same_through_mcp(solo):
                 return (await client.call_tool(name, arguments)).content[0].text
 
             assert "no model judged" in await call("kb_card_lint", card=card)
+            assert "outside this repository" in await call("kb_review", file="../outside.md")
             first = await call("kb_review", card=card)
             assert "Page 1 of 2" in first
             last = await call("kb_review", card=card, page=2)

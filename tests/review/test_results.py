@@ -1,5 +1,8 @@
 """What a lens says is checked against the change."""
 
+import base64
+import random
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -116,7 +119,9 @@ def test_every_kind_of_file_is_shown_or_named(world):
     (project.path / "link").symlink_to("to.py")
     project.git("add", "link")
     odd = {"wide.py": "né = 1\r\n".encode("utf-16"), "a\nb.py": "x\n", "empty.py": "", "o": PNG}
-    project.stage(odd)
+    body = base64.encodebytes(random.Random(0).randbytes(600)).decode()
+    fence = "-----{} RSA PRIVATE KEY-----"
+    project.stage(odd | {"id_rsa": f"{fence.format('BEGIN')}\n{body}{fence.format('END')}"})
     repo = Repo.discover(str(project.path))
 
     change = material.read(Diff(repo, diffs.staged(repo), ()))
@@ -125,6 +130,7 @@ def test_every_kind_of_file_is_shown_or_named(world):
     assert "=== gone.py (deleted)\n-     |guard()" in text
     assert "=== to.py (renamed from from.py)" in text and "moved()" not in text
     assert "+    1|né = 1" in text and "\nb.py" not in text
+    assert body.split()[1] not in text
     assert sorted(skip.path for skip in change.skipped) == ["link", "o"]
 
 

@@ -49,7 +49,7 @@ def kb_review(kb: Kb, card: str = "", file: str = "", diff: str = "", page: int 
     if card and file:
         raise BadInput("more than one thing was named", "give a card, a file or a diff")
     order = Order(in_project(kb, file) if file else card or None, diff or None)
-    done = reviewing.Review(kb, order).run()
+    done = reviewing.Review(kb, reviewing.confined(kb, order)).run()
     if done.packet is None:
         return _synthesis(done)
     pages = _pages(f"{_synthesis(done)}\n\n{budget.defused(done.packet.text)}")
@@ -64,7 +64,8 @@ def kb_review(kb: Kb, card: str = "", file: str = "", diff: str = "", page: int 
 @tool()
 def kb_review_submit(kb: Kb, packet: str, results: Sequence[dict[str, Any]] = ()) -> str:
     """Submit a packet's results; without any, those in its files."""
-    return _synthesis(reviewing.submit(kb, Order(), {"packet": packet, "results": list(results)}))
+    document = {"packet": packet, "results": list(results)}
+    return _synthesis(reviewing.submit(kb, Order(), document, confine=True))
 
 
 @tool()
