@@ -50,18 +50,18 @@ def _scope_and_reason(decision: Record) -> str:
     return f"{scope}. {first_line(entries.reason(decision), 160)}".rstrip()
 
 
-def _finding(
-    source: str, finding: Mapping[str, Any], decisions: Mapping[str, Record]
-) -> Observation:
+def _finding(source: str, finding: Mapping[str, Any], stores: Sequence[Store]) -> Observation:
     lens, rule, message, path, decision = (
         first_line(str(finding.get(name) or ""), 240)
         for name in ("lens", "rule", "message", "path", "decision")
     )
     detail = f"{path}:{finding.get('line') or 0}: {message}" if path else message
     if decision:
-        record = decisions.get(decision)
-        about = f'{rule}, "{record.title}"' if record else rule
-        fix = f"Follow {about}{_scope_and_reason(record) if record else '.'}"
+        about = rule or f"decision {decision[:8]}"
+        fix = f"Follow {about}."
+        for store, record in ((s, r) for s in stores for r in s.select(id=decision)):
+            about = f'{store.alias(record)}, "{record.title}"'
+            fix = f"Follow {about}{_scope_and_reason(record)}"
         return Observation("decision", f"decision:{decision}", f"Broke {about}", fix, detail)
     if source == "review":
         fix = first_line(str(finding.get("fix") or ""), 240)
@@ -75,10 +75,8 @@ def _finding(
 
 def blocked(notes: Sequence[Note], stores: Sequence[Store]) -> Iterator[Mark]:
     attempts = [note["findings"] for note in notes if note["type"] == BLOCKED]
-    ids = [f["decision"] for findings in attempts for f in findings if f.get("decision")]
-    decisions = {d.id: d for store in stores for d in (store.select(id=ids) if ids else ())}
     for findings in attempts:
-        seen = (_finding("blocked", each, decisions) for each in findings)
+        seen = (_finding("blocked", each, stores) for each in findings)
         yield from map(Mark, {each.key: each for each in seen}.values())
 
 
@@ -150,11 +148,11 @@ class Ledger:
             elif report.text("type") == "review":
                 for each in mappings(report, "findings"):
                     left = _SERIOUS if each.get("severity") in ("critical", "high") else _MINOR
-                    if each.get("severity") != "low" and not each.get("preexisting"):
-                        yield Mark(_finding("review", each, {}), left)
+                    if each.get("severity") != "low" and each.get("place", "new") == "new":
+                        yield Mark(_finding("review", each, [self._store]), left)
             elif report.text("verdict") == "changes" and report.text("message"):  # a sign-off
                 sent_back = {"lens": "a person's", "message": report.text("message")}
-                yield Mark(_finding("review", sent_back, {}), _MINOR)
+                yield Mark(_finding("review", sent_back, []), _MINOR)
         for lease in self.leases.get(session.lower(), ()):
             if states.of(lease) == states.REVOKED:
                 reason = first_line(lease.text("reason"), 240)

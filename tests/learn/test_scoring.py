@@ -151,7 +151,8 @@ def test_verifications_reviews_and_revokes_count_against_the_lease_holder(repo):
     assert repo.json("learn", "status")["scores"] == []  # its work has yet to be judged
     work.kb("card", "verify", "--cmd", "false", code=1)
     finding = {"lens": "qa", "severity": "high", "path": "a.txt", "line": 1, "message": "No test"}
-    review = reports.creation("review", card, commit, {"findings": [finding]})
+    old = finding | {"place": "old", "message": "Was there before"}
+    review = reports.creation("review", card, commit, {"findings": [finding, old]})
     signoff = reports.creation(
         "signoff", card, commit, {"verdict": "changes", "message": "No test"}
     )
