@@ -43,3 +43,12 @@ def held(path: str, wait: float = 120) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def is_free(path: str) -> bool:
+    """Whether the file is there, and nobody holds it."""
+    try:
+        with open(path, "r+b") as file:
+            return try_lock(file.fileno())
+    except OSError:
+        return False

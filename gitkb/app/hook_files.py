@@ -72,10 +72,11 @@ def _template(name: str, **values: str) -> bytes:
 
 
 class HookFiles:
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, folder: str | None = None) -> None:
+        """By default, those in the folder where git looks for them."""
         self._repo = repo
-        found = repo.run("rev-parse", "--path-format=absolute", "--git-path", "hooks").text
-        self.folder = os.path.realpath(found)
+        where = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+        self.folder = os.path.realpath(folder or repo.run(*where).text)
         self.place = self._place()
         # husky regenerates .husky/_, and runs the scripts one folder up.
         self._husky = self.folder.endswith(os.path.join(".husky", "_"))
@@ -113,6 +114,40 @@ class HookFiles:
         if self._husky and not os.path.isdir(os.path.join(self.folder, "_")):
             return False
         return all(self._is_called(h) and os.path.exists(self._runner(h)) for h in HOOKS)
+
+    def are_wanted(self) -> bool:
+        """Whether they were installed in this clone, whatever has become of them since."""
+        has_shim = self.place is Place.PRIVATE and any(map(self._shim_path, HOOKS))
+        return has_shim or any(os.path.exists(self._runner(hook)) for hook in HOOKS)
+
+    def faults(self) -> list[tuple[str, bool]]:
+        """What keeps hooks from running, each with whether mending it changes the hooks' folder."""
+        if self._husky and not os.path.isdir(os.path.join(self.folder, "_")):
+            return [(f"husky is not set up, so git runs no hook in {self.folder}", True)]
+        uncalled = ", ".join(h for h in self._wanted() if not self._is_run_by_git(h))
+        broken = ", ".join(h for h in self._wanted() if not self._has_working_runner(h))
+        faults = [(f"git does not call gitkb from {self.folder} for {uncalled}", True)]
+        return faults * bool(uncalled) + [(f"gitkb cannot start for {broken}", False)] * bool(
+            broken
+        )
+
+    def _is_run_by_git(self, hook: str) -> bool:
+        is_executable = self._husky or os.access(os.path.join(self.folder, hook), os.X_OK)
+        return is_executable and self._is_called(hook)
+
+    def _has_working_runner(self, hook: str) -> bool:
+        """It may name another installation of gitkb than this one, so long as that exists."""
+        runner = _read(self._runner(hook)) or b""
+        try:
+            named = re.findall(r"(?m)^(?:python|package)=(.+)", os.fsdecode(runner))
+            python, package = shlex.split(" ".join(named))
+        except ValueError:
+            return False
+        return (
+            runner == _template("runner.sh", hook=hook, python=python, package=package)
+            and all(os.access(path, os.X_OK) for path in (python, self._runner(hook)))
+            and os.path.isfile(os.path.join(package, "__main__.py"))
+        )
 
     def install(self, *, consent: bool) -> HookChanges:
         if os.path.exists(self.folder) and not os.path.isdir(self.folder):

@@ -1,12 +1,14 @@
 """`init`: find or start the store, and link it to its remote. Running it again changes nothing."""
 
+import contextlib
 import os
 from typing import NamedTuple
 
 from gitkb.app.kb import Kb
-from gitkb.errors import BadInput, Refused
+from gitkb.errors import BadInput, Failed, Refused
 from gitkb.git import Repo, content, transport
 from gitkb.git.transport import Outcome, Unreachable
+from gitkb.local import LocalState
 from gitkb.store import Store, sync, upstream
 from gitkb.store.events import FORMAT_PATH, PERSONAL
 from gitkb.store.merging import format_at, require_store
@@ -14,6 +16,7 @@ from gitkb.store.upstream import LAST_SEEN, REF, Upstream
 from gitkb.text import did_you_mean
 
 _TIMEOUT = 120
+_CHOSEN = "shared-with"
 
 
 class Setup(NamedTuple):
@@ -158,22 +161,42 @@ def _as_remote(setup: Setup, where: str) -> str:
     return name
 
 
+def former_link(repo: Repo) -> Upstream | None:
+    """The link that `init` last made, if some remote still leads to that repository."""
+    key, branch = LocalState.of_clone(repo).get(_CHOSEN) or (None, None)
+    same = (r for r in repo.remotes if transport.repository_key(remote_url(repo, r)) == key)
+    return next((upstream.planned(remote, branch) for remote in same), None)
+
+
+def unlink(store: Store) -> list[str]:
+    """Stop sharing the store, and say what that changed."""
+    repo, link, changes = store.repo, store.upstream, []
+    if link:
+        # What was only fetched must outlive its tracking ref, which stays if it cannot be read.
+        with contextlib.suppress(Failed):
+            if store.exists():
+                with store.writer.locked():
+                    store.catch_up()
+            repo.set_ref(link.tracking, None)
+        key = f"remote.{link.remote}.fetch"
+        repo.configure("--fixed-value", "--unset-all", key, link.refspec)
+        changes.append(f"removed '{link.refspec}' from {key}")
+    repo.set_ref(LAST_SEEN, None)
+    with contextlib.suppress(Failed):  # damaged local state remembers nothing anyway
+        sync.note_access(store, denied=False)
+        LocalState.of_clone(repo).set(_CHOSEN, None)
+    return changes
+
+
 def _relink(setup: Setup, wanted: Upstream | None) -> None:
     store, repo = setup.store, setup.store.repo
     current = store.upstream
     if (current and current[:2]) == (wanted and wanted[:2]):
         return
-    if current:
-        if store.exists():
-            with store.writer.locked():
-                store.catch_up()  # what was only fetched must outlive its tracking ref
-        key = f"remote.{current.remote}.fetch"
-        repo.configure("--fixed-value", "--unset-all", key, current.refspec)
-        repo.set_ref(current.tracking, None)
-        setup.changes.append(f"removed '{current.refspec}' from {key}")
-    repo.set_ref(LAST_SEEN, None)
-    sync.note_access(store, denied=False)
+    setup.changes.extend(unlink(store))
     if wanted:
+        chosen = [transport.repository_key(remote_url(repo, wanted.remote)), wanted.branch]
+        LocalState.of_clone(repo).set(_CHOSEN, chosen)
         repo.configure("--add", f"remote.{wanted.remote}.fetch", wanted.refspec)
         setup.changes.append(f"added '{wanted.refspec}' to remote.{wanted.remote}.fetch")
 

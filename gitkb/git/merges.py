@@ -7,10 +7,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitkb import locks
 from gitkb.errors import Refused
 from gitkb.git import worktrees
 from gitkb.git.process import GitError, run
 from gitkb.git.repo import DURABLE, NO_HOOKS, Repo
+
+_SCRATCH = "gitkb-checkout-"
 
 
 class Trial(NamedTuple):
@@ -52,15 +55,36 @@ def commit(
 
 @contextlib.contextmanager
 def scratch_checkout(repo: Repo, oid: str) -> Iterator[str]:
-    """A temporary worktree at a commit."""
-    parent = tempfile.mkdtemp(prefix="gitkb-checkout-")
+    """A temporary worktree at a commit. One that a killed process left goes with the next."""
+    for folder in abandoned_scratch(repo):
+        remove_scratch(repo, folder)
+    parent = tempfile.mkdtemp(prefix=_SCRATCH)
     folder = os.path.join(parent, os.path.basename(parent))
-    try:
-        worktrees.command(repo, "add", "--quiet", "--detach", folder, oid, config=NO_HOOKS)
-        yield folder
-    finally:
-        repo.attempt("worktree", "remove", "--force", folder)
+    with locks.held(_in_use_mark(repo, folder)):
+        try:
+            worktrees.command(repo, "add", "--quiet", "--detach", folder, oid, config=NO_HOOKS)
+            yield folder
+        finally:
+            remove_scratch(repo, folder)
+
+
+def _in_use_mark(repo: Repo, folder: str) -> str:
+    return os.path.join(repo.own_folder("checkouts"), os.path.basename(folder))
+
+
+def abandoned_scratch(repo: Repo) -> list[str]:
+    """The temporary worktrees whose process has died, and so freed its lock."""
+    folders = (entry["worktree"] for entry in worktrees.listing(repo))
+    ours = (folder for folder in folders if os.path.basename(folder).startswith(_SCRATCH))
+    return [folder for folder in ours if locks.is_free(_in_use_mark(repo, folder))]
+
+
+def remove_scratch(repo: Repo, folder: str) -> None:
+    repo.attempt("worktree", "remove", "--force", "--force", "--", folder)
+    if os.path.basename(parent := os.path.dirname(folder)) == os.path.basename(folder):
         shutil.rmtree(parent, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        os.unlink(_in_use_mark(repo, folder))
 
 
 def rebased(repo: Repo, oid: str, onto: str, tree: str) -> str:

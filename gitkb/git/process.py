@@ -40,8 +40,20 @@ class GitError(Failed):
         self.stderr = stderr
         super().__init__(
             f"git {command} failed: {self.cause or 'it gave no reason'}",
-            "fix what git reports, then run the command again",
+            remedy_for(stderr) or "fix what git reports, then run the command again",
         )
+
+
+def remedy_for(stderr: str) -> str | None:
+    """For the faults of the machine that any git command can meet."""
+    import re
+
+    if lock := re.search(r"Unable to create '([^\n]+\.lock)': File exists", stderr):
+        path = os.path.normpath(lock[1])
+        return f"if no git command is running, remove '{path}' and run the command again"
+    if re.search("No space left|Disk quota exceeded|Out of diskspace|File too large", stderr):
+        return "free some disk space, then run the command again"
+    return None
 
 
 class Result(NamedTuple):

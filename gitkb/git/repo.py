@@ -14,6 +14,10 @@ from gitkb.text.times import stamp
 DURABLE = {"core.fsync": "committed,reference", "core.fsyncMethod": "fsync"}
 NO_HOOKS = {"core.hooksPath": os.devnull}
 OFFLINE = head_start.OFFLINE
+# Killed with us, these would leave a lock file that stops the user's own git, or half a checkout.
+_ALWAYS_FINISHED = frozenset(
+    {"config", "read-tree", "reflog", "switch", "update-index", "update-ref", "worktree"}
+)
 
 
 class NotARepository(Failed):
@@ -84,10 +88,16 @@ class Repo:
         config: Mapping[str, str] | None = None,
         env: Mapping[str, str] | None = None,
         timeout: float | None = None,
+        detached: bool = False,
     ) -> Result:
-        environment = {**self.env, **env} if env else self.env
-        argv = self.argv(args, config)
-        return run(argv, cwd=self.folder, env=environment, stdin=stdin, timeout=timeout)
+        return run(
+            self.argv(args, config),
+            cwd=self.folder,
+            env={**self.env, **env} if env else self.env,
+            stdin=stdin,
+            timeout=timeout,
+            detached=detached or args[0] in _ALWAYS_FINISHED,
+        )
 
     def run(
         self,

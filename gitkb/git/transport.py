@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitkb.errors import Failed
-from gitkb.git.process import GitError
+from gitkb.git.process import GitError, remedy_for
 from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
 from gitkb.git.worktrees import despite_others
 
@@ -43,7 +43,7 @@ class Unreachable(Failed):
         cause = without_credentials(GitError("", stderr).cause)
         super().__init__(
             f"cannot reach '{without_credentials(remote)}': {cause}",
-            "check the connection and your access, then run 'git kb sync'",
+            remedy_for(stderr) or "check the connection and your access, then run 'git kb sync'",
         )
 
 
@@ -95,10 +95,27 @@ def private_ref(repo: Repo) -> Iterator[str]:
 
 
 def drop_abandoned_refs(repo: Repo) -> None:
-    for ref in repo.refs(_HELD):
-        made = ref.rpartition("/")[2].partition("-")[0]
-        if made.isdigit() and time.time() - int(made) > _ABANDONED_AFTER:
-            repo.set_ref(ref, None)
+    """Those of killed processes, and the locks of a fetch that was killed with one."""
+
+    def is_old(name: str) -> bool:
+        made = os.path.basename(name).partition("-")[0]
+        return made.isdigit() and time.time() - int(made) > _ABANDONED_AFTER
+
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder := os.path.join(repo.common_dir, _HELD)):
+            if name.endswith(".lock") and is_old(name):
+                os.unlink(os.path.join(folder, name))
+    for ref in filter(is_old, repo.refs(_HELD)):
+        repo.set_ref(ref, None)
+
+
+def _is_on_this_machine(repo: Repo, remote: str) -> bool:
+    """Then the remote's git is our child, and killed with us it would leave its ref locked.
+
+    Any other transfer stays on our terminal, where it may have to ask for a password.
+    """
+    url = repo.config.get(f"remote.{remote}.url", [remote])[0]
+    return url.startswith("file://") or os.path.isdir(os.path.join(repo.folder, url))
 
 
 def refs_of(repo: Repo, remote: str, pattern: str, timeout: float) -> list[str]:
@@ -118,7 +135,10 @@ def fetch(
         options.append(_WHOLE_HISTORY)
     config = {**DURABLE, **NO_HOOKS, "core.logAllRefUpdates": "false"}
     arguments = ("fetch", *options, "--refmap=", "--", remote, f"+{ref}:{into}")
-    result = despite_others(lambda: repo.attempt(*arguments, config=config, timeout=timeout))
+    detached = _is_on_this_machine(repo, remote)
+    result = despite_others(
+        lambda: repo.attempt(*arguments, config=config, timeout=timeout, detached=detached)
+    )
     if "couldn't find remote ref" in result.stderr:
         return None
     tip = None if result.code else repo.refs(into).get(into)
@@ -127,6 +147,16 @@ def fetch(
     if whole:
         backfill(repo, remote, tip, timeout)
     return tip
+
+
+def fetch_again(repo: Repo, remote: str, ref: str, into: str) -> None:
+    """Fetch all of a ref's objects, whatever this clone seems to have."""
+    config = {**DURABLE, **NO_HOOKS, "core.logAllRefUpdates": "false"}
+    arguments = ("fetch", *_UNOBTRUSIVE, "--refetch", "--refmap=", "--", remote, f"+{ref}:{into}")
+    result = repo.attempt(*arguments, config=config)
+    # With a broken ref here, git stores the objects and then fails as it checks them.
+    if result.code and not re.search("couldn't find remote ref|bad object", result.stderr):
+        raise Unreachable(remote, result.stderr)
 
 
 def _has_shallow_store(repo: Repo) -> bool:
@@ -211,7 +241,8 @@ def push(
             options.append(f"--force-with-lease={companion.ref}:{companion.replacing}")
     config = {**NO_HOOKS, "push.pushOption": "", "push.negotiate": "false"}
     arguments = ("push", *options, "kb-publish", *refspecs)
-    result = repo.attempt(*arguments, config=config, env=env, timeout=timeout)
+    detached = _is_on_this_machine(repo, url)
+    result = repo.attempt(*arguments, config=config, env=env, timeout=timeout, detached=detached)
     if not result.code:
         return Push(Outcome.ACCEPTED)
     if companion and re.search(

@@ -10,6 +10,7 @@ from gitkb.git.repo import Repo
 
 _HALF_MADE = r"worktrees/[^/\s]+/(HEAD|commondir|gitdir)"
 _HOUR = 3600
+MADE_FOR_LEASE = "gitkb: lease"  # in the reflog of a branch
 
 
 def despite_others(attempt: Callable[[], Result]) -> Result:
@@ -31,7 +32,7 @@ def command(repo: Repo, *args: str, config: Mapping[str, str] | None = None) -> 
     return result
 
 
-def _listing(repo: Repo) -> list[dict[str, str]]:
+def listing(repo: Repo) -> list[dict[str, str]]:
     blocks = command(repo, "list", "--porcelain", "-z").text.split("\0\0")
     rows = ([line.partition(" ") for line in block.split("\0")] for block in blocks if block)
     return [{key: value for key, _, value in row} for row in rows]
@@ -41,7 +42,7 @@ def by_branch(repo: Repo) -> dict[str, str]:
     """The folder in which each checked-out branch is."""
     return {
         entry["branch"].removeprefix("refs/heads/"): entry["worktree"]
-        for entry in _listing(repo)
+        for entry in listing(repo)
         if "branch" in entry and os.path.isdir(entry["worktree"])
     }
 
@@ -50,14 +51,14 @@ def main_folder(repo: Repo) -> str:
     """The main work tree, or the repository itself when it is bare."""
     if repo.worktree and repo.git_dir == repo.common_dir:
         return repo.worktree
-    return _listing(repo)[0]["worktree"]
+    return listing(repo)[0]["worktree"]
 
 
 def add(repo: Repo, folder: str, branch: str, start: str) -> None:
     """Check a branch out in a new worktree. A branch that exists keeps its commits."""
     is_new = not repo.commit_of(f"refs/heads/{branch}")
     if is_new:
-        repo.run("update-ref", "-m", "gitkb: lease", f"refs/heads/{branch}", start, "")
+        repo.run("update-ref", "-m", MADE_FOR_LEASE, f"refs/heads/{branch}", start, "")
     try:
         # --force only lets us reuse the registration of a worktree whose folder was deleted.
         command(repo, "add", "--quiet", "--force", "--", folder, branch)

@@ -19,12 +19,16 @@ class Incomplete(Exception):
     """A tip names objects that this clone does not have."""
 
 
+def index_path(repo: Repo) -> str:
+    """The version is in the name so that two releases on one machine do not fight over it."""
+    return os.path.join(repo.common_dir, "kb", f"index-{tables.VERSION}.db")
+
+
 class Index:
     def __init__(self, repo: Repo, read_tips: Callable[[], Tips]) -> None:
         self._repo = repo
         self._read_tips = read_tips
-        # The version is in the name so that two releases on one machine do not fight over it.
-        self._path = os.path.join(repo.common_dir, "kb", f"index-{tables.VERSION}.db")
+        self._path = index_path(repo)
         self._db: sqlite3.Connection | None = None
         self.tips: Tips = {LOCAL: None, TRACKING: None}
         self.complete = True
@@ -32,7 +36,10 @@ class Index:
     def refresh(self) -> None:
         self._surviving(self._refresh)
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    def rows(
+        self, sql: str, parameters: Sequence[Any] = (), read: Callable[[Any], Any] | None = None
+    ) -> list[Any]:
+        """`read` converts each row, here where the damage that it finds can be repaired."""
         # An argument that is not valid UTF-8 simply matches nothing.
         values = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
 
@@ -40,7 +47,8 @@ class Index:
             if self._db is None:
                 self._refresh()
             assert self._db
-            return self._db.execute(sql, values).fetchall()
+            rows = self._db.execute(sql, values).fetchall()
+            return list(map(read, rows)) if read else rows
 
         return self._surviving(query)
 
@@ -80,6 +88,12 @@ class Index:
             self._db.close()
         self._db = None
 
+    def discard(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self._path + suffix)
+
     def _surviving(self, work: Callable[[], T]) -> T:
         """A damaged index is rebuilt; one that cannot be written is carried on in memory."""
         try:
@@ -90,9 +104,7 @@ class Index:
             damaged = not getattr(error, "sqlite_errorname", "").startswith(blocked)
         if damaged:
             with contextlib.suppress(sqlite3.DatabaseError, OSError):
-                for suffix in ("", "-wal", "-shm", "-journal"):
-                    with contextlib.suppress(FileNotFoundError):
-                        os.unlink(self._path + suffix)
+                self.discard()
                 return work()
             self.close()
         for in_memory in (False, True):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
@@ -66,6 +67,8 @@ class Reader:
         if self._in_place_of_tracking:
             refs[tracking] = self._in_place_of_tracking
         if REF not in refs and tracking not in refs:
+            if os.path.exists(os.path.join(self.repo.common_dir, "kb", "tips")):
+                raise NoStore(f"the store's ref, {REF}, is gone", "run 'git kb doctor --fix'")
             raise NoStore(
                 "this repository has no gitkb store yet; a plain clone does not bring one",
                 "run 'git kb init' to join the team's store or start one",
@@ -77,13 +80,18 @@ class Reader:
         try:
             self._index.refresh()
         except Incomplete:
+            remedy = "git kb sync" if self.repo.is_partial else "git kb doctor --fix"
             raise Failed(
-                "this clone lacks some of the store's objects", "run 'git kb sync' to fetch them"
+                "this clone lacks some of the store's objects", f"run '{remedy}' to fetch them"
             ) from None
         self._fresh = True
 
     def close(self) -> None:
         self._index.close()
+        self._fresh = False
+
+    def discard_index(self) -> None:
+        self._index.discard()
         self._fresh = False
 
     def has_refs(self) -> bool:
@@ -105,10 +113,12 @@ class Reader:
         """False while fetched records are left out because a partial clone lacks their files."""
         return self._index.complete
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    def rows(
+        self, sql: str, parameters: Sequence[Any] = (), read: Callable[[Any], Any] | None = None
+    ) -> list[Any]:
         if not self._fresh:
             self.refresh()
-        return self._index.rows(sql, parameters)
+        return self._index.rows(sql, parameters, read)
 
     def word_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """Like `rows`, for a query that reads the full-text table `words`."""
@@ -161,8 +171,8 @@ class Reader:
         where, values = self.where({"kind": kind, "deleted": deleted, **filters})
         order = "ORDER BY clock DESC, id DESC LIMIT ?"
         limit = -1 if last is None else min(last, 2**62)
-        rows = self.rows(f"SELECT data FROM records WHERE {where} {order}", [*values, limit])
-        return [tables.load(data) for (data,) in reversed(rows)]
+        query = f"SELECT data FROM records WHERE {where} {order}"
+        return self.rows(query, [*values, limit], _record)[::-1]
 
     def get(self, record_id: str, *, deleted: bool | None = False) -> Record | None:
         found = self.select(id=record_id, deleted=deleted)
@@ -181,8 +191,9 @@ class Reader:
             {"+kind": kind, "deleted": False} | {f"+{k}": v for k, v in filters.items()}
         )
         query = "SELECT row, data FROM records WHERE row IN (SELECT value FROM json_each(?))"
-        found = dict(self.rows(f"{query} AND {where}", [json.dumps(rows), *values]))
-        return {row: tables.load(found[row]) for row in rows if row in found}
+        values = [json.dumps(rows), *values]
+        found = dict(self.rows(f"{query} AND {where}", values, lambda row: (row[0], _record(row))))
+        return {row: found[row] for row in rows if row in found}
 
     def keep_vectors(self, vectors: Sequence[tuple[int, str, bytes]]) -> None:
         self._index.keep_vectors(vectors)
@@ -250,8 +261,7 @@ class Reader:
         if name and not name.strip("0123456789abcdef"):
             where, values = self.where({"+kind": kinds})
             query = f"SELECT data FROM records WHERE id >= ? AND id < ? AND {where} LIMIT ?"
-            rows = self.rows(query, [name, name + "g", *values, _CANDIDATES])
-            by_prefix = [tables.load(data) for (data,) in rows]
+            by_prefix = self.rows(query, [name, name + "g", *values, _CANDIDATES], _record)
         return [self.select(kinds, slug=name, deleted=None), by_number, by_prefix]
 
     def covering(
@@ -305,6 +315,10 @@ class Reader:
     def damaged(self) -> list[tuple[str, str]]:
         """The files that were set aside, each with the reason."""
         return sorted(self.rows("SELECT path, problem FROM files WHERE problem IS NOT NULL"))
+
+
+def _record(row: Sequence[Any]) -> Record:
+    return tables.load(row[-1])
 
 
 def _may_be_scoped(kinds: Filter) -> bool:

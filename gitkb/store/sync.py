@@ -11,6 +11,7 @@ from gitkb import locks
 from gitkb.errors import Failed, KbError
 from gitkb.git import GitError, transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
+from gitkb.git.process import remedy_for
 from gitkb.git.transport import Companion, Outcome, Push, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import redactions
@@ -205,6 +206,8 @@ class Exchange:
                 f"'{remote}' does not let you push the store: {push.reason}",
                 f"it now counts as read-only, until a 'git kb sync' gets through; {fallback}",
             )
+        if remedy := remedy_for(push.reason):
+            return Failed(f"'{remote}' refused the store: {push.reason}", f"on its host: {remedy}")
         hint = "fix the cause and run 'git kb sync'"
         return Failed(
             f"'{remote}' refused the store: {push.reason}",

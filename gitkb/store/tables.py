@@ -3,6 +3,7 @@
 import json
 import marshal
 import sqlite3
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,12 +54,16 @@ _INDEXES = (
 SCHEMA = (*_TABLES, *(f"CREATE INDEX {index}" for index in _INDEXES), "PRAGMA user_version = 1")
 
 _MAX_PARAMETERS = 30_000
+_CRC_OF_INTACT = 0x2144DF1C  # of any data followed by its own CRC-32
 # Python binds None and bytes by a slow path, so rows hold "" and bytearray in their place.
 _OR_NULL = "nullif(?, '')"
 
 
 def load(data: bytes) -> Record:
-    *values, conflicts = marshal.loads(data)
+    """SQLite has no checksums, and a damaged record must not be shown as the team's words."""
+    if type(data) is not bytes or zlib.crc32(data) != _CRC_OF_INTACT:
+        raise sqlite3.DatabaseError("a record in the index is damaged")
+    *values, conflicts = marshal.loads(data)  # which ignores what follows the value
     lost = {field: [Loser(*each) for each in losers] for field, losers in conflicts.items()}
     return Record._make((*values, lost))
 
@@ -69,7 +74,8 @@ def _dump(record: Record) -> bytes:
     if record.conflicts:
         lost = {field: list(map(tuple, losers)) for field, losers in record.conflicts.items()}
         values = (*values[:-1], lost)
-    return marshal.dumps(values, 4)
+    data = marshal.dumps(values, 4)
+    return data + zlib.crc32(data).to_bytes(4, "little")
 
 
 def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | None:

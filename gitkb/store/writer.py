@@ -17,6 +17,7 @@ from gitkb.store.upstream import REF
 _LOCK_WAIT = 120
 _GC_WAIT = 2
 _ATTEMPTS = 5
+_KEPT_TIPS = 50
 _REFERENCED = ".ref"  # ends the name of a script whose commit the ref may point to
 
 
@@ -42,6 +43,7 @@ class Writer:
         self._unreferenced: list[str] = []
         self._has_packed = False
         self._spool = os.path.join(repo.common_dir, "kb", "spool")
+        self._tips = os.path.join(repo.common_dir, "kb", "tips")
         self._ref_lock = os.path.join(repo.common_dir, REF + ".lock")
 
     @contextlib.contextmanager
@@ -54,6 +56,7 @@ class Writer:
         try:
             locks.acquire(descriptor, wait)
             self._lock = descriptor
+            self._settle_intent()
             self._replay_spool(_REFERENCED)
             try:
                 yield
@@ -158,7 +161,6 @@ class Writer:
 
     def move(self, old: str | None, new: str, reason: str) -> None:
         """Compare and swap. Once this returns, the write is on disk."""
-        self._remove_own_stale_lock()
         while self._unreferenced:
             script = self._unreferenced.pop()
             os.rename(script, script + _REFERENCED)
@@ -171,6 +173,7 @@ class Writer:
             raise self._why_not(old, result.stderr)
         for folder in ("refs/kb", "reftable"):
             _flush_folder(os.path.join(self._repo.common_dir, folder))
+        self._note_tip(old, new)
         if packing.note_write(self._repo):
             packing.pack(self._repo, new)
             self._has_packed = True
@@ -199,15 +202,46 @@ class Writer:
         os.lseek(self._lock, 0, os.SEEK_SET)
         os.write(self._lock, oid.encode().ljust(64))
 
-    def _remove_own_stale_lock(self) -> None:
+    def own_stale_lock(self) -> str | None:
+        """The ref's lock, if it is that of an update of ours that never finished."""
+        with contextlib.suppress(OSError), open(self._ref_lock, "rb") as lock:
+            with open(os.path.join(self._repo.common_dir, "kb", "write.lock"), "rb") as file:
+                intent = file.read(64).strip()
+            # It is empty if git was killed before it wrote the commit there.
+            matches = intent and intent.startswith(lock.read().strip())
+            if matches and self._repo.refs(REF).get(REF, "").encode() != intent:
+                return self._ref_lock
+        return None
+
+    def remove_own_stale_lock(self) -> None:
+        with self.locked():  # taking the lock does it
+            pass
+
+    def _settle_intent(self) -> None:
+        """An intent left standing would make us take a later program's lock for ours."""
         assert self._lock is not None
-        os.lseek(self._lock, 0, os.SEEK_SET)
-        intent = os.read(self._lock, 64).strip()
-        with contextlib.suppress(OSError):
-            with open(self._ref_lock, "rb") as file:
-                content = file.read().strip()
-            if intent and intent.startswith(content):  # empty if killed before git wrote to it
+        if os.read(self._lock, 64).strip():
+            if self.own_stale_lock():
                 os.unlink(self._ref_lock)
+            self._record_intent("")
+
+    def earlier_tips(self) -> list[str]:
+        """Where we left the ref, and where it was each time that another program then moved it."""
+        try:
+            with open(self._tips, encoding="ascii", errors="replace") as file:
+                return [tip for tip in file.read().split() if len(tip) in (40, 64)]
+        except OSError:
+            return []
+
+    def _note_tip(self, old: str | None, new: str) -> None:
+        """For `doctor`: git deletes a ref's reflog together with the ref."""
+        tips = [new, *(tip for tip in self.earlier_tips() if tip not in (old, new))][:_KEPT_TIPS]
+        with contextlib.suppress(OSError):
+            # In place, which needs no free space and never leaves the file empty.
+            with open(os.open(self._tips, os.O_RDWR | os.O_CREAT, 0o666), "w") as file:
+                file.write("".join(f"{tip}\n" for tip in tips))
+                file.truncate()
+            self._repo.share(self._tips)
 
     def _why_not(self, old: str | None, stderr: str) -> Exception:
         if self._repo.refs(REF).get(REF) != old:

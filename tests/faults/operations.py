@@ -1,0 +1,113 @@
+"""The commands that faults interrupt. Each prepares its ground, and afterwards proves itself.
+
+`conclude` is given what the interrupted command printed. It runs the next command, which must work
+or name a remedy that does, and notes what has then been acknowledged.
+"""
+
+import json
+
+
+class Write:
+    name = "write"
+
+    def __init__(self, scene):
+        self.scene, self.text = scene, scene.unique() + " words" * scene.random.choice((1, 9000))
+        self.args = ["add", "fact", "net", self.text, "--json"]
+
+    def conclude(self, result):
+        if result.out.endswith("\n"):
+            self.scene.acknowledged[result.json["id"]] = {"text": self.text}
+        self.scene.write()
+
+
+class Sync:
+    name = "sync"
+    args = ("sync",)
+
+    def __init__(self, scene):
+        self.scene = scene
+        self.own, _ = scene.write()
+        self.theirs = scene.write(scene.peer) if scene.random.random() < 0.5 else None
+        if self.theirs:
+            scene.peer.kb("sync")
+
+    def conclude(self, result):
+        if result.code:
+            self.scene.clone.kb("sync")
+        assert any(self.own in path for path in self.scene.remote.event_paths())
+        if self.theirs:
+            self.scene.acknowledged[self.theirs[0]] = {"text": self.theirs[1]}
+
+
+class Import:
+    name = "import"
+
+    def __init__(self, scene):
+        self.scene = scene
+        # git stores the few as loose objects, and the many as a pack.
+        self.texts = {scene.unique() for _ in range(scene.random.choice((3, 3, 60)))}
+        path = scene.world.root / "entries.jsonl"
+        lines = (json.dumps({"kind": "fact", "area": "net", "text": t}) for t in sorted(self.texts))
+        path.write_text("\n".join(lines))
+        self.args = ["import", "jsonl", path]
+
+    def _arrived(self):
+        records = self.scene.records().items()
+        return {
+            key: {"text": x["text"]} for key, x in records if x.get("text", "") in [*self.texts]
+        }
+
+    def conclude(self, result):
+        assert len(self._arrived()) in (len(self.texts), 0 if result.code else None), "a part came"
+        self.scene.clone.kb(*self.args)
+        arrived = self._arrived()
+        assert len(arrived) == len(self.texts)
+        self.scene.acknowledged |= arrived
+
+
+class Take:
+    name = "lease take"
+
+    def __init__(self, scene):
+        self.scene, self.card = scene, scene.clone.card(title := scene.unique())
+        scene.acknowledged[self.card] = {"title": title}
+        self.args = ["lease", "take", self.card]
+
+    def conclude(self, result):
+        clone = self.scene.clone
+        if result.code and (again := clone.kb(*self.args, code=None)).code:
+            self.scene.follow_remedy(again)
+        (lease,) = (x for x in clone.json("lease", "list") if x["card"] == self.card)
+        work = clone.at(lease["worktree"] or "no worktree")
+        assert work.git("status", "--porcelain", "--branch") == f"## {lease['branch']}"
+        clone.kb("lease", "release", self.card)
+        self.scene.acknowledged[lease["id"]] = {"card": self.card}
+
+
+class Merge:
+    name = "merge"
+
+    def __init__(self, scene):
+        self.scene, self.file = scene, scene.unique()
+        self.card, _ = scene.clone.offer({self.file: "done\n"})
+        if scene.random.random() < 0.3:  # then the result is verified, in a temporary worktree
+            scene.clone.commit({scene.unique(): "meanwhile\n"})
+            scene.clone.git("push", "-q", "origin", "main")
+        self.args = ["merge", self.card, "--yes", "--accept-risk"]
+
+    def conclude(self, result):
+        scene, clone = self.scene, self.scene.clone
+        if result.code:
+            result = clone.kb(*self.args)
+        if "run 'git pull'" in result.err:
+            clone.git("pull", "-q", "--ff-only", "origin", "main")
+        subjects = scene.remote.git("log", "--format=%s", "main")
+        assert subjects.count(f"Merge card {self.card[:8]}") == 1
+        assert (clone.path / self.file).exists()
+        assert clone.git("status", "--porcelain") == "", "the work tree is half updated"
+        scene.acknowledged[self.card] = {"status": "complete"}
+        scene.landed.append(self.file)
+
+
+ALL = (Write, Sync, Import, Take, Merge)
+PUSHING = (Sync, Take, Merge)
