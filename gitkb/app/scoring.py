@@ -14,7 +14,7 @@ from gitkb.learn import evidence, provenance, scorecards, trail
 from gitkb.learn.provenance import InForce
 from gitkb.learn.scorecards import BY_EVIDENCE, Observation, ScoreCard
 from gitkb.store import Change
-from gitkb.text import times
+from gitkb.text import counted, times
 
 if TYPE_CHECKING:
     from gitkb.models import Runner
@@ -154,7 +154,12 @@ class Scorer:
             score = min(score, round(sum(dimensions.values()) / len(dimensions), 3))
         values |= {"score": score, "weaknesses": [each._asdict() for each in observations]}
         outcome = self._store(run, scorecards.creation(values), earlier)
-        return outcome._replace(reason=f"no model judged it: {lack}" if runner and lack else None)
+        if runner and lack:
+            return outcome._replace(reason=f"no model judged it: {lack}")
+        if transcript and transcript.unreadable:
+            lost = counted(transcript.unreadable, "record")
+            return outcome._replace(reason=f"{lost} of its transcript could not be read")
+        return outcome
 
     def _facts(self, run: Run, told: Transcript | None, in_force: InForce | None) -> dict[str, Any]:
         files = in_force.files if in_force else ()

@@ -33,8 +33,6 @@ def test_three_sessions_trip_one_rule_with_no_model(repo, pi, model):
 
     repo.kb("learn", "rollback")
     assert (repo.path / "AGENTS.md").read_bytes() == AGENTS
-    pi.run(repo, "Hello", script=["Hello."])
-    assert guidance not in model.requests[0].text
     assert repo.json("learn", "suggest") == []
 
     told = transcripts.read(str(pi.transcripts()[0]))

@@ -93,6 +93,12 @@ def test_a_concurrent_process_does_not_ask_again(repo, model):
     assert [each["reason"] for each in meanwhile] == ["another process is scoring it"]
 
 
+def test_a_cut_off_transcript_is_scored_and_says_so(repo):
+    path = transcript(repo, "s")
+    path.write_text(path.read_text()[:-20])
+    assert "1 record of its transcript" in repo.kb("learn", "score", "--transcript", path).out
+
+
 def test_a_judges_own_run_is_never_scored(repo):
     path = transcript(repo, "j", prompt=models.outgoing("Judge.", "", {})[0])
     assert repo.json("learn", "score", "--transcript", path, "--force")[0]["result"] == "skipped"
