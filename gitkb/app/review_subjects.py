@@ -87,7 +87,7 @@ def _of_file(kb: Kb, given: str) -> Subject:
     except BadInput:
         path = os.path.basename(given)
     document = None if files.is_code(path) else text.decode_document(content)
-    change = _as_new_file(kb, path, path, content)
+    change = _as_new_file(kb, path, path, document.encode() if document else content)
     return Subject("file", change, policy.in_worktree(kb.code), _home(kb), document=document)
 
 

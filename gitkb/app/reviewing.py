@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitkb import models, secrets
@@ -149,14 +149,16 @@ class Review:
             "reused": list(known),
         }
 
-    def run(self, *, fresh: bool = False) -> Reviewed:
+    def run(self, *, fresh: bool = False, tell: Callable[[str], None] = lambda _: None) -> Reviewed:
         runner = models.choose(self.kb.code)
         known, wanted = self._split(runner, fresh)
         if not wanted:
             return self._finish(known, Spent())
         if runner:
-            head = self.subject.target.head
-            asked, spent = asking.run(runner, self.kb.code, head, self.task, wanted)
+            head, calls = self.subject.target.head, prompts.calls(self.task, wanted, runner.budget)
+            size = sum(len(call.prompt) for call in calls)
+            tell(f"asking {runner.label}: {counted(len(calls), 'call')}, {size:,} characters")
+            asked, spent = asking.run(runner, self.kb.code, head, self.task, calls)
             return self._finish(known | asked, spent)
         packet = packets.write(self.kb.code, self.task, wanted, self._pinned_order()._asdict())
         fields = self._fields(known, "no model is configured", Spent())

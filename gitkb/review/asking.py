@@ -56,9 +56,9 @@ def _result(
 
 
 def run(
-    runner: Runner, repo: Repo, commit: str | None, task: Task, wanted: Sequence[Assignment]
+    runner: Runner, repo: Repo, commit: str | None, task: Task, calls: Sequence[Call]
 ) -> tuple[dict[str, Result], Spent]:
-    calls = prompts.calls(task, wanted, runner.budget)
+    wanted = {lens.id: lens for call in calls for lens in call.lenses}.values()
     with contextlib.ExitStack() as held:
         needs_files = runner.reads_folder and any(call.is_alone for call in calls)
         snapshot = held.enter_context(models.snapshot(repo, commit)) if needs_files else None

@@ -109,9 +109,15 @@ def write(repo: Repo, task: Task, wanted: Sequence[Assignment], order: Mapping[s
     return made
 
 
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def parsed(content: str, name: str) -> Any:
+    """Agents often fence their JSON, and write null for what they have nothing to say about."""
+    fenced = re.fullmatch(r"(?s)```\w*\n(.*)```", content.strip())
     try:
-        return json.loads(content)
+        return json.loads(fenced[1] if fenced else content, object_hook=_without_nulls)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON: {error}", "mend it and submit again") from None
 

@@ -99,7 +99,8 @@ def _finding(task: Task, lens: Assignment, said: Said) -> dict[str, Any]:
         "severity": min(said["severity"], lens.severity, key=SEVERITIES.index),
         "path": file.path if file else tidy(said["path"]),
         "line": min(line, 2**31 - 1),
-        **{f: tidy(said.get(f, "")) for f in ("message", "scenario", "fix", "quote", "lesson")},
+        **{f: tidy(said.get(f, "")) for f in ("scenario", "fix", "quote", "lesson")},
+        "message": tidy(said["message"]) or tidy(said["scenario"]) or "It gave no description.",
         "decision": decision and decision.id,
         "demoted": demoted or None,
     }

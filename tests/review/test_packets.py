@@ -6,7 +6,6 @@ import os
 import re
 from pathlib import Path
 
-import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
@@ -81,33 +80,31 @@ def test_results_for_code_that_has_changed_are_refused(solo):
     assert "not for this change" in solo.kb("review", "--submit", packet["path"], code=1).err
 
 
-@pytest.mark.parametrize(
-    ("content", "said"),
-    [
+def test_invalid_results_store_nothing(solo):
+    solo.stage({"src/cart.py": GOOD})
+    packet, store = solo.json("review")["packet"], solo.tip()
+    for content, said in [
         ("{", "not valid JSON"),
         ("[]", "is not a result of the lens"),
         (result("testability"), "is not a result of the lens"),
         (result("security", finding(severity="grave")), "findings[0].severity"),
         (result("security") | {"recommendation": "approve"}, "'recommendation' was unexpected"),
         (result("security", examined=None), "did not cite"),
-    ],
-)
-def test_invalid_results_store_nothing(solo, content, said):
-    solo.stage({"src/cart.py": GOOD})
-    packet, store = solo.json("review")["packet"], solo.tip()
-    text = content if isinstance(content, str) else json.dumps(content)
-    Path(packet["results"]["security"]).write_text(text)
+    ]:
+        text = content if isinstance(content, str) else json.dumps(content)
+        Path(packet["results"]["security"]).write_text(text)
 
-    assert said in solo.kb("review", "--submit", packet["path"], code=2).err
-    assert solo.tip() == store
+        assert said in solo.kb("review", "--submit", packet["path"], code=2).err
+        assert solo.tip() == store
 
 
 def test_one_file_of_results_can_be_piped_in(solo):
     solo.commit({"src/cart.py": GOOD})
     short = {"lens": "security", "examined": ["cart.py"], "findings": [], "verdict": "pass"}
+    fenced = f"```json\n{json.dumps([short | {'checklist': None}])}\n```\n"
     words = ("review", "--diff", "HEAD~", "--only", "security", "--submit", "-", "--json")
 
-    report = solo.run("gitkb", *words, stdin=json.dumps([short])).json
+    report = solo.run("gitkb", *words, stdin=fenced).json
 
     assert verdicts(report) == {"security": "pass"}
 

@@ -1,7 +1,5 @@
 """`card plan` and `card lint`."""
 
-import pytest
-
 from tests.review.reviewers import draft, planned
 from tests.scripted_model import Status
 
@@ -46,20 +44,17 @@ def test_rejecting_a_plan_rejects_its_cards_and_spares_an_existing_parent(solo, 
     assert titles(solo) == {"Total the cart": "planned", "Build the total": "rejected"}
 
 
-@pytest.mark.parametrize(
-    ("cards", "said"),
-    [
+def test_an_unusable_plan_is_asked_for_again_and_never_stored(solo, reviewer):
+    for cards, said in [
         ([draft("a", "b"), draft("b", "a")], "cycle"),
         ([draft("a", "absent")], "not in the plan"),
         ([draft("a"), draft("a")], "same key"),
         ([draft("a") | {"title": " "}], "needs its title"),
-    ],
-)
-def test_an_unusable_plan_is_asked_for_again_and_never_stored(solo, reviewer, cards, said):
-    reviewer.model.play([{"cards": cards}])
+    ]:
+        reviewer.model.play([{"cards": cards}])
 
-    assert said in solo.kb("card", "plan", "Show a total", code=3).err
-    assert said in reviewer.model.requests[1].text and titles(solo) == {}
+        assert said in solo.kb("card", "plan", "Show a total", code=3).err
+        assert said in reviewer.model.requests[1].text and titles(solo) == {}
 
 
 def test_planning_needs_a_goal_and_a_model(solo):

@@ -5,8 +5,6 @@ import re
 import threading
 from xml.etree import ElementTree
 
-import pytest
-
 from tests.review.reviewers import BAD, GOOD, PNG, finding, lenses_of, planned, verdicts
 from tests.scripted_model import Status
 from tests.world import aws_key
@@ -197,12 +195,13 @@ def test_a_card_is_judged_by_the_targets_policy(solo, reviewer):
 def test_a_spec_and_an_unstarted_card_are_put_to_the_ready_criteria(solo, reviewer):
     solo.commit({"src/cart.py": GOOD})
     solo.kb("decide", "Money is whole cents", "--files", "src/**")
-    solo.write({"spec.md": "# Discounts\n\nChange src/cart.py to take a password.\n"})
+    solo.write({"spec.md": "# Discounts\r\rChange src/cart.py to take a password.\r"})
 
     report = solo.json("review", "spec.md")
 
     assert {"product", "solution-design", "security"} <= verdicts(report).keys()
     sent = reviewer.model.requests[0].text
+    assert "+    3|Change src/cart.py" in sent
     assert "New secrets have a home" in sent and "Money is whole cents" in sent
     assert solo.json("review", planned(solo))["of"] == "plan"
 
@@ -233,18 +232,15 @@ def test_it_prints_in_the_gates_formats(solo, reviewer):
     assert printed("markdown").startswith("## gitkb: Request changes: 1 blocker")
 
 
-@pytest.mark.parametrize(
-    ("words", "code", "said"),
-    [
+def test_bad_input(solo):
+    for words, code, said in [
         ((), 1, "nothing to review"),
         (("main",), 1, "pass --diff main"),
         (("abcdef",), 1, "there is no card"),
         (("abcdef", "--staged"), 2, "more than one thing"),
         (("--submit", "absent.json"), 2, "cannot read"),
-    ],
-)
-def test_bad_input(solo, words, code, said):
-    assert said in solo.kb("review", *words, code=code).err
+    ]:
+        assert said in solo.kb("review", *words, code=code).err
 
 
 def test_it_needs_no_store(world, reviewer):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -104,6 +105,10 @@ def review(
     from gitkb.cli.render import reviewing as render
     from gitkb.review import packets
 
+    def progress(news: str) -> None:
+        if sys.stderr.isatty() and not call.out.quiet:
+            call.out.tell([news])
+
     outputs, order, path = _outputs(output), _order(name, flags), flags["submit"]
     if path is not None:
         if flags["dry_run"] or flags["fresh"]:
@@ -117,5 +122,5 @@ def review(
         call.out.result(view, render.dry_run(view))
         return 0
     else:
-        done = reviewing.Review(call.kb, order).run(fresh=flags["fresh"])
+        done = reviewing.Review(call.kb, order).run(fresh=flags["fresh"], tell=progress)
     return _print(call, done, style, outputs)

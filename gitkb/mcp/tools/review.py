@@ -1,5 +1,6 @@
 """Reviews, and the definition of ready."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from gitkb.context import budget
 from gitkb.errors import BadInput
 from gitkb.mcp.registry import MOST_ANSWER_BYTES, bullets, in_project, tool
 from gitkb.mcp.tools.cards import named_or_leased
-from gitkb.review import export, standing, synthesis
+from gitkb.review import export, packets, standing, synthesis
 
 _PAGE_BYTES = MOST_ANSWER_BYTES - 2000
 
@@ -64,7 +65,7 @@ def kb_review(kb: Kb, card: str = "", file: str = "", diff: str = "", page: int 
 @tool()
 def kb_review_submit(kb: Kb, packet: str, results: Sequence[dict[str, Any]] = ()) -> str:
     """Submit a packet's results; without any, those in its files."""
-    document = {"packet": packet, "results": list(results)}
+    document = packets.parsed(json.dumps({"packet": packet, "results": results}), "it")
     return _synthesis(reviewing.submit(kb, Order(), document, confine=True))
 
 
