@@ -1,5 +1,6 @@
 """What each lens is asked, and how the questions are shared out among calls."""
 
+import functools
 import hashlib
 import sys
 from collections.abc import Mapping, Sequence
@@ -175,13 +176,14 @@ def _groups(task: Task, inline: Sequence[Assignment], budget: int) -> list[list[
 
 def calls(task: Task, wanted: Sequence[Assignment], budget: int) -> list[Call]:
     alone = [[lens] for lens in wanted if lens.mode == SUBAGENT]
+    split = functools.cache(functools.partial(material.split, task.material))
     found = []
     for lenses in alone + _groups(task, [x for x in wanted if x.mode != SUBAGENT], budget):
-        if len(prompt := whole(task, lenses)) <= budget:
+        if len(prompt := _prompt(task, lenses, split(sys.maxsize)[0], 1, 1)) <= budget:
             found.append(Call(lenses, prompt, 1, 1))
             continue
         room = max(budget - len(_prompt(task, lenses, " ", 999, 999)), budget // 4, _LEAST_ROOM)
-        parts = material.split(task.material, room)
+        parts = split(room - room % (budget // 32 + 1))  # rounded, so that lenses share the work
         for number, part in enumerate(parts, 1):
             prompt = _prompt(task, lenses, part, number, len(parts))
             found.append(Call(lenses, prompt, number, len(parts)))
