@@ -7,11 +7,14 @@ import time
 from gitkb.store import Change, random_id
 from tests.bench.measure import PYTHON, medians, once
 from tests.cards.team import Member
-from tests.web.served import Served
+from tests.web.served import CHROMIUM, Served, chromium
 
 CARDS, WORKERS = 10_000, 5
 MODES = ("planning", "execution", "review", "habitat")
 _STATUSES = ("complete",) * 5 + ("backlog",) * 3 + ("planned",) * 2
+_APPEARS = """async (id) => {
+    while (!document.getElementById(id)) await new Promise((wake) => setTimeout(wake, 10));
+}"""
 _WORDS = ("cache", "retry", "export", "login", "index", "queue", "report", "search", "upload")
 
 
@@ -48,6 +51,20 @@ def _team(world):
     return team
 
 
+def _slowest_update(world, server, team):
+    delays = []
+    with chromium(world.root / "home") as browser:
+        page = browser.new_page()
+        page.goto(f"{server.url}&mode=planning")
+        page.wait_for_selector("[data-connection=live]")
+        for _ in range(10):
+            card = team.card("Urgent", "--priority", "critical")
+            start = time.perf_counter()
+            page.evaluate(_APPEARS, f"card-{card}")
+            delays.append(time.perf_counter() - start)
+    return max(delays)
+
+
 def run(world, results):
     results.heading(f"git kb web: {CARDS:,} cards and {WORKERS} workers; a write before each page")
     team, sizes = _team(world), {}
@@ -66,6 +83,11 @@ def run(world, results):
     with contextlib.closing(Served(team, "--quiet")) as server:
         pages = (lambda mode=mode: page(mode) for mode in MODES)
         baseline, *taken = medians(lambda: once(team, PYTHON), *pages)
+        delay = _slowest_update(world, server, team) if CHROMIUM else None
     for mode, elapsed in zip(MODES, taken, strict=True):
         results.ratio(f"{mode} page", elapsed, baseline, 10, "P")
         results.add(f"{mode} page, size", sizes[mode] / 1000, 500, "KB")
+    if delay is None:
+        print("  the delay before a write is shown needs Chromium on PATH")
+    else:
+        results.add("a write is on the board; the slowest of 10", delay, 1, "s")

@@ -38,8 +38,9 @@ from pathlib import Path
 def load(path: Path) -> list[dict]:
     try:
         return json.loads(path.read_text())
-    except:
-        return []
+    except Exception:
+        pass
+    return []
 
 
 def save(path: Path, items: list[dict]) -> None:

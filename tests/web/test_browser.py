@@ -18,6 +18,12 @@ MARKUP = '"></textarea></template><i class=x onclick=alert(1)><img class=x src=x
 MARKDOWN = (
     f"{MARKUP}\n\n<script>alert(1)</script>\n\n[a](javascript:alert(1)) ![b](https://example.com/b)"
 )
+PLANTED = ".x, script, img, [onclick], [onerror], [href^=javascript i]"
+WITH_DIALOGS = """(planted) => {
+    const copy = document.querySelector("main").cloneNode(true);
+    copy.querySelectorAll("template").forEach((each) => each.after(each.content));
+    return [copy.textContent, [...copy.querySelectorAll(planted)].map((each) => each.outerHTML)];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +192,7 @@ def test_a_half_typed_form_survives_updates_a_stale_save_and_a_dropped_connectio
 
 
 def fill_with_markup(solo):
-    """Every kind of record, with markup wherever it takes text. Returns the pages that show it."""
+    """Returns the pages that show it: one of each layout, and the rest."""
     name, session = "<img class=x src=x onerror=alert(1)>", {"env": {"GITKB_SESSION": "a\"'&#/b"}}
     state = [
         word for flag in ("phase", "active", "blocked", "next") for word in (f"--{flag}", MARKUP)
@@ -213,43 +219,41 @@ def fill_with_markup(solo):
     solo.kb("session", "status", "needs-input", "-m", MARKUP, "--agent", MARKUP, **session)
     score = {"scored_session": MARKUP, "agent": MARKUP, "score": 0.7, "evaluator": "evidence"}
     solo.store().write([scorecards.creation(score)])
-    return [
-        *(f"/?mode={mode}&card={card}" for mode in ("planning", "execution", "review")),
-        *(
-            f"/{each}"
-            for each in ("search?q=img", "decisions", "proposals", "workspaces", "trends")
-        ),
-        *(f"/records/{each}" for each in ("w", document, link, "ADR-2", card, report, name)),
-    ]
+    modes = [f"/?mode={mode}&card={card}" for mode in ("planning", "execution", "review")]
+    audited = [*modes, "/search?q=img", "/proposals", "/trends", "/records/w", "/records/ADR-2"]
+    records = [f"/records/{each}" for each in (document, link, card, report, name)]
+    return audited, ["/decisions", "/workspaces", *records]
 
 
-def test_markup_in_every_field_stays_text(page, solo):
-    for address in fill_with_markup(solo):
-        page.goto(address)
-        page.evaluate("document.querySelectorAll('template').forEach(t => t.after(t.content))")
-        assert "<img class=x" in page.locator("main").text_content(), address
-        planted = ".x, main script, main img, [onclick], [onerror], [href^=javascript i]"
-        assert page.locator(planted).count() == 0, address
+def test_markup_in_every_field_stays_text_and_every_page_is_accessible(page, solo):
+    """One walk for both, since filling the store is the slow part."""
+    serious = []
 
-
-@pytest.mark.skipif(not AXE.exists(), reason="needs axe-core; run 'make tools'")
-def test_axe_finds_nothing_serious_and_nothing_overflows_a_phone(page, solo):
-    page.add_init_script(path=AXE)
-
-    def audit(address, scheme):
+    def audit(place, scheme):
         page.emulate_media(color_scheme=scheme)
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], (address, scheme)
+        if AXE.exists():
+            if page.evaluate("!window.axe"):
+                page.evaluate(AXE.read_text())
+            found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+            grave = (each for each in found if each["impact"] in ("serious", "critical"))
+            serious.extend((place, scheme, each["id"], each["nodes"][0]["html"]) for each in grave)
 
-    pages = ["/?mode=habitat", "/?mode=planning", *fill_with_markup(solo)]
-    for number, address in enumerate(pages[:11]):
+    audited, others = fill_with_markup(solo)
+    for address in ("/?mode=habitat", *audited, *others):
         page.set_viewport_size({"width": 1280, "height": 800})
-        visit(page, address)
-        for scheme in ("light", "dark") if "mode=" in address else [("light", "dark")[number % 2]]:
-            audit(address, scheme)
+        page.goto(address)
+        if address not in others:
+            audit(address, "light")
+        if "mode=" in address:
+            audit(address, "dark")
         page.set_viewport_size({"width": 360, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
-        if re.search("mode=(planning|review)&", address):
+        if re.search("planning|review", address):
             page.locator("[data-dialog]").last.click()
             audit(f"a dialog of {address}", "light")
+        text, planted = page.evaluate(WITH_DIALOGS, PLANTED)
+        assert planted == [], address
+        assert "<img class=x" in text or "habitat" in address, address
+    assert serious == []
+    if not AXE.exists():
+        pytest.skip("the markup stayed text, but the audit needs axe-core; run 'make tools'")

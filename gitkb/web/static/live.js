@@ -26,11 +26,12 @@ export function applyConnection() {
 }
 
 function setConnection(state, why = "") {
-  if (document.body.dataset.connection === state) return;
+  const banner = document.getElementById("offline");
+  if (document.body.dataset.connection === state && banner.textContent === why) return;
   document.body.dataset.connection = state;
   const words = { live: "Live", updating: "Updating", lost: "Offline" };
   document.getElementById("connection").textContent = words[state];
-  Object.assign(document.getElementById("offline"), { hidden: !why, textContent: why });
+  Object.assign(banner, { hidden: !why, textContent: why });
   applyConnection();
 }
 
