@@ -7,7 +7,8 @@ from gitkb.app.kb import Kb
 from gitkb.app.views import View
 from gitkb.cards import holding, states
 from gitkb.landing import queue
-from gitkb.landing.queue import NOTES, Item
+from gitkb.landing.flags import NOTES
+from gitkb.landing.queue import Item
 from gitkb.landing.work import Desk, Work
 from gitkb.text import counted
 from gitkb.web import board, modes, review, work

@@ -11,7 +11,8 @@ from gitkb.cards import external, holding, planning
 from gitkb.context.covering import covering
 from gitkb.errors import BadInput, Refused
 from gitkb.landing import merging, queue
-from gitkb.landing.queue import WARNS, Item, Queue
+from gitkb.landing.flags import WARNS
+from gitkb.landing.queue import Item, Queue
 from gitkb.landing.work import Desk, Work
 from gitkb.review import standing
 from gitkb.store import Record

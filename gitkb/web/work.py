@@ -9,8 +9,9 @@ from gitkb.errors import Refused
 from gitkb.landing.work import Desk, Work
 from gitkb.store import Record, Store
 
+# The + keeps SQLite on the indexes of card and status, which answer this without reading a record.
 _LEASED_AND_OPEN = """
-    SELECT DISTINCT card FROM records WHERE kind = 'lease' AND card NOT IN
+    SELECT DISTINCT card FROM records WHERE card IS NOT NULL AND +kind = 'lease' AND card NOT IN
     (SELECT id FROM records WHERE status IN (SELECT value FROM json_each(?)) AND +kind = 'card')"""
 
 

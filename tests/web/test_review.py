@@ -93,6 +93,7 @@ def test_findings_synthesis_decisions_and_sign_off(serve, solo, reviewer):  # no
         if line["findings"]
     }
     assert found == {("src/cart.py", 2): ["code-quality"], ("src/keys.txt", 1): ["security"]}
+    assert "review-failed" in item["flags"] and item["recommendedMode"] == "execution"
     page = web.http.get("/?mode=review").text
     for text in ("Request changes", "Every price counts", "Prices are in cents", "Sum the whole"):
         assert text in page

@@ -16,7 +16,7 @@ async function move(tile, destination) {
   if (problem) toast(describe(problem), "bad");
   else toast(`“${answer.title}” is ${answer.status.replace("-", " ")}, with ${answer.priority} priority`);
   await refresh();
-  document.getElementById(`title-${card}`)?.focus();
+  if (document.activeElement === document.body) document.getElementById(`title-${card}`)?.focus();
 }
 
 function columnsFrom(tile, across) {
@@ -99,7 +99,7 @@ document.addEventListener("drop", (event) => {
   endDrag();
   if (!place.tile && place.column.contains(tile)) return;
   const beside = place.tile ? { [place.side]: place.tile.dataset.card } : {};
-  move(tile, { status: place.column.dataset.status, ...beside });
+  moves = moves.then(() => move(tile, { status: place.column.dataset.status, ...beside }));
 });
 
 document.addEventListener("dragend", endDrag);

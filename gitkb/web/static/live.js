@@ -11,7 +11,8 @@ const RESTARTED = "The server was restarted. This page is out of date; open the 
 
 const main = document.getElementById("main");
 let worktrees = null;
-let latest = 0;
+let loading = Promise.resolve();
+let queued = null;
 let isHeld = false;
 
 export const isLive = () => document.body.dataset.connection !== "lost";
@@ -58,14 +59,13 @@ function show(page) {
   applyConnection();
 }
 
-// Resolves to whether the page is now current.
-export async function refresh() {
-  const turn = ++latest;
+async function load() {
+  const address = location.href;
   const slow = setTimeout(() => isLive() && setConnection("updating"), SLOW);
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(60_000) });
+    const response = await fetch(address, { signal: AbortSignal.timeout(60_000) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (turn !== latest || isHeld) return false;
+    if (address !== location.href || isHeld) return false;
     show(page);
     return true;
   } catch {
@@ -74,6 +74,16 @@ export async function refresh() {
   } finally {
     clearTimeout(slow);
   }
+}
+
+// Resolves once the page has all that happened before the call, to whether that worked.
+// One load runs at a time, and those who ask meanwhile share the next.
+export function refresh() {
+  loading = queued ??= loading.then(() => {
+    queued = null;
+    return load();
+  });
+  return loading;
 }
 
 async function beat() {
