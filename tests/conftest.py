@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 
@@ -6,7 +7,24 @@ import pytest
 pytest.register_assert_rewrite("tests.world")
 
 from tests.harnesses import codex, harness, model, opencode, pi  # noqa: E402, F401
+from tests.launcher import Launcher  # noqa: E402
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
+
+INSTALLED = ("journeys", "cli", "docs", "compat", "packaging", "faults")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--installed", action="store_true", help="start every command afresh")
+    parser.addoption("--long", action="store_true", help="run the tests that take minutes, too")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: takes minutes, and runs only with --long")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("long"):
+        pytest.skip("takes minutes; run pytest with --long")
 
 
 @pytest.fixture(autouse=True)
@@ -22,10 +40,19 @@ def isolated(tmp_path_factory, monkeypatch):
     return home
 
 
+@pytest.fixture(scope="session")
+def launcher(request):
+    if request.config.getoption("installed") or not hasattr(os, "fork"):
+        yield None
+        return
+    with contextlib.closing(Launcher()) as started:
+        yield started
+
+
 @pytest.fixture
-def world(tmp_path, isolated, monkeypatch):
+def world(request, tmp_path, isolated, monkeypatch, launcher):
     monkeypatch.chdir(tmp_path)
-    made = World(tmp_path.resolve())
+    made = World(tmp_path.resolve(), None if request.path.parent.name in INSTALLED else launcher)
     yield made
     made.close()
 

@@ -16,6 +16,7 @@ from gitkb.actor import current_actor
 from gitkb.app.rules import Rules
 from gitkb.git import Repo
 from gitkb.store import Store
+from tests.launcher import START_UP_VARIABLES
 
 PROJECT = Path(__file__).resolve().parent.parent
 TOOLS = PROJECT / ".tools"
@@ -91,14 +92,15 @@ class Clone:
 
     def run(self, *argv, code=0, stdin=b"", env=None):
         """Run a command and insist on its exit code; None accepts any."""
-        process = subprocess.run(
-            [os.fspath(word) for word in argv],
-            cwd=self.path,
-            env={**os.environ, **(env or {})},
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
-            timeout=300,
-        )
+        words = [os.fspath(word) for word in argv]
+        options = {"cwd": self.path, "env": {**os.environ, **(env or {})}, "timeout": 300}
+        options["input"] = stdin.encode() if isinstance(stdin, str) else stdin
+        is_plain = all(isinstance(word, str) for word in words) and "--help" not in words
+        is_usual = not any(name.startswith(START_UP_VARIABLES) for name in env or ())
+        if self.world.launcher and words[:2] == ["git", "kb"] and is_plain and is_usual:
+            process = self.world.launcher.run(words[2:], **options)
+        else:
+            process = subprocess.run(words, capture_output=True, **options)
         result = Result(process)
         assert "Traceback" not in result.err and "internal error" not in result.err, result.err
         assert code is None or result.code == code, f"{argv}: exit {result.code}\n{result.all}"
@@ -177,7 +179,8 @@ class Clone:
 
 
 class World:
-    def __init__(self, root):
+    def __init__(self, root, launcher=None):
+        self.launcher = launcher
         self.root = root
         self.here = Clone(self, root)
         self.stores = []

@@ -22,10 +22,10 @@ def own_setting(kb: Kb, name: str) -> str | None:
     code, key = kb.code_if_any, f"kb.learn.{name}".lower()
     if code is None or code.setting(key) is None:
         return None
-    from gitkb.models.settings import _is_tracked
+    from gitkb.models.settings import is_tracked_file
 
     origin = code.run("config", "-z", "--show-origin", "--get", key).text.partition("\0")[0]
-    is_tracked = origin.startswith("file:") and _is_tracked(code, origin.removeprefix("file:"))
+    is_tracked = origin.startswith("file:") and is_tracked_file(code, origin.removeprefix("file:"))
     return None if is_tracked else code.setting(key)
 
 

@@ -42,7 +42,10 @@ def status(kb: Kb) -> views.View:
         [
             (s, c)
             for s, c in unfinished
-            if c.id in reviewed or planning.is_external(c) or planning.needs_approval(c)
+            if c.id in reviewed
+            or planning.is_external(c)
+            or c.text("escalation")
+            or planning.needs_approval(c)
         ]
     )
     return {
@@ -71,6 +74,7 @@ def status(kb: Kb) -> views.View:
             for v in cards
             if v["risk"] == "critical" and v["status"] == "planned" and not v["approved_by"]
         ],
+        "escalated": [view for view in cards if view.get("escalation")],
         "to_review": [view for view in cards if view["status"] == "in-review"],
         "cycle": dependencies.cycle(card for _, card in unfinished),
         "conflicts": [conflict for each in kb.stores for conflict in views.of_conflicts(each)],

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gitkb.app.kb import Kb
-from gitkb.cards import holding, planning
+from gitkb.cards import approval, holding, planning
 from gitkb.context.staleness import Staleness
 from gitkb.git import worktrees
 from gitkb.knowledge import entries
@@ -135,7 +135,8 @@ class Views:
     def _card(self, store: Store, record: Record) -> View:
         lease = holding.current(store, record.id)
         return _declared(planning.CARD, record) | {
-            **{name: record.text(name) or None for name in ("landed", "branch", "approved_by")},
+            **{name: record.text(name) or None for name in ("landed", "branch")},
+            "approved_by": record.text("approved_by") if approval.is_approved(record) else None,
             "priority": planning.PRIORITIES[planning.urgency(record)],
             "risk": planning.risk(record),
             "status": planning.status(record, lease, store.now()),

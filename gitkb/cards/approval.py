@@ -1,13 +1,15 @@
 """A card's plan, a person's approval of it, and what must hold before work on it starts."""
 
-import hashlib
 import json
 from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
-from gitkb.config import Config
 from gitkb.errors import Refused
 from gitkb.store import Change, Record, Store
 from gitkb.store.events import DELETE
+
+if TYPE_CHECKING:
+    from gitkb.config import Config
 
 READINESS = "readiness"  # the type of the report that `card lint` stores
 FIELDS = ("approved_by", "approved_plan")
@@ -15,6 +17,8 @@ FIELDS = ("approved_by", "approved_plan")
 
 def plan_of(card: Record) -> str:
     """A digest of what was planned. Approval, lint and sign-off hold only while it is the same."""
+    import hashlib
+
     texts = [*map(card.text, ("title", "description", "type")), card.text("risk") or "medium"]
     lists = [card.items(field) for field in ("criteria", "files", "exclude")]
     planned = json.dumps([*texts, *lists, sorted(card.items("needs"))])
@@ -63,7 +67,7 @@ def require_unescalated(card: Record) -> None:
         )
 
 
-def gaps(card: Record, config: Config) -> list[str]:
+def gaps(card: Record, config: "Config") -> list[str]:
     """The part of the definition of ready that needs no judgement."""
     edit = f"git kb card edit {card.name}"
     present = {

@@ -92,13 +92,13 @@ def _configured(repo: Repo) -> dict[str, str]:
     words = listing.text.split("\0")[:-1]
     entries = list(zip(words[0::3], words[1::3], words[2::3], strict=True))
     local = {origin for scope, origin, _ in entries if scope in ("local", "worktree")}
-    tracked = {origin for origin in local if _is_tracked(repo, origin.removeprefix("file:"))}
+    tracked = {origin for origin in local if is_tracked_file(repo, origin.removeprefix("file:"))}
     pairs = (entry.partition("\n") for _, origin, entry in entries if origin not in tracked)
     values = {key: value for key, _, value in pairs}
     return {key: value for key in _VARIABLES if (value := values.get(_SECTION + key.lower()))}
 
 
-def _is_tracked(repo: Repo, path: str) -> bool:
+def is_tracked_file(repo: Repo, path: str) -> bool:
     """Teams often `include.path` a tracked file, and any commit could then redirect the code."""
     folder, name = os.path.split(os.path.realpath(os.path.join(repo.folder, path)))
     if folder in (os.path.realpath(repo.common_dir), os.path.realpath(repo.git_dir)):

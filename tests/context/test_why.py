@@ -21,7 +21,7 @@ def test_why_lists_what_covers_a_path_then_its_cards_and_a_line_leads_to_its_dec
     a.git("merge", "-q", "--squash", work.tip("HEAD"))
     a.git("commit", "-q", "--no-edit")
     a.commit({"src/a.py": "first = 1\nsecond = 2\nthird = 3\n"})
-    a.kb("edit", card, "--status", "complete")
+    a.kb("card", "done", card)
     whole = a.at("src").json("why", "a.py")
     assert [each["kind"] for each in whole["entries"]] == ["decision", "gotcha", "flow"]
     assert (
@@ -66,7 +66,7 @@ def test_an_entry_written_under_a_lease_waits_for_its_card(a, leased):
     assert sees(work) == (["Shared client", "Learned on the way"], 1, 1)
     assert sees(a) == (["Any client"], 0, 0)
     assert a.json("show", fact["id"])["status"] == "pending" and "[pending]" in a.kb("list").out
-    a.kb("edit", card, "--status", "complete")
+    a.kb("card", "done", card)
     assert sees(a) == sees(work)
 
 
@@ -75,7 +75,7 @@ def test_entries_of_work_that_someone_else_redid_never_become_the_teams(a, b, le
     first, second = work.fact("From the first try"), work.fact("Worth keeping")
     work.kb("lease", "release")
     b.kb("lease", "take", card)
-    b.kb("edit", card, "--status", "complete")
+    b.kb("card", "done", card)
     b.as_agent("accept", second, code=1)
     b.kb("accept", second)
     assert [b.json("show", each)["status"] for each in (first, second)] == ["pending", "accepted"]

@@ -15,7 +15,17 @@ _BODY = ("text", "description", "objective", "summary")
 _NOT_DETAILS = {
     *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),
     *("author", "session", "created", "updated", "archived", "project", "events", "clone", "after"),
-    *("proposed_status", "stale", "staleness", "verified", "verified_by", "chain", "comments"),
+    *(
+        "proposed_status",
+        "approved_plan",
+        "rank",
+        "stale",
+        "staleness",
+        "verified",
+        "verified_by",
+        "chain",
+        "comments",
+    ),
 }
 
 

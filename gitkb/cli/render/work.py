@@ -173,6 +173,7 @@ def status(view: View) -> Iterator[Line]:
     yield from section("Waiting for 'git kb accept ID' or 'git kb reject ID'", waiting)
     for key, name in (
         ("to_review", "Waiting for review; see 'git kb queue'"),
+        ("escalated", "Escalated; see 'git kb card resolve -h'"),
         ("to_approve", "Critical, waiting for 'git kb accept ID'"),
     ):
         yield from section(name, _first(records.listing(view[key], "  "), "git kb board"))
