@@ -80,7 +80,12 @@ class Leases:
 
         def plan(provisional: bool) -> list[Change]:
             card = self.card(name) if name else claims.next_card(self.store, config, workspace)
-            claims.require_free(self.store, card, config, replacing)
+            try:
+                claims.require_free(self.store, card, config, replacing)
+            except Refused as error:
+                if self._is_already_ours(card):  # as after a take that was interrupted
+                    error.hint = f"it is yours; to go on, run 'git kb lease recover {card.name}'"
+                raise
             earlier = self.store.select("lease", card=card.id)
             confirmed = [lease for lease in earlier if not holding.is_provisional(lease)]
             values = {
@@ -113,6 +118,15 @@ class Leases:
                     error.details += ("the worktree could not be made, so the lease was released",)
             raise
         return lease
+
+    def _is_already_ours(self, card: Record) -> bool:
+        lease = holding.current(self.store, card.id)
+        return (
+            lease is not None
+            and states.of(lease) == states.LEASED
+            and (lease.text("clone"), lease.session)
+            == (self._local.get("clone"), self.store.actor.session)
+        )
 
     def _attach(self, lease: Record, *, here: bool, offline: bool = False) -> None:
         folder, is_new = checkouts.attach(self.code, lease, here=here, offline=offline)

@@ -16,7 +16,7 @@ def prune(desk: Desk) -> tuple[list[str], dict[str, str]]:
             continue
         if os.path.basename(folder) != checkouts.folder_name(work.card.id):
             continue  # the user's own, which the card's branch was only checked out in
-        why = _reason_to_keep(desk, work, states.of(work.lease), folder) or worktrees.remove(
+        why = reason_to_keep(desk, work, states.of(work.lease), folder) or worktrees.remove(
             desk.code, folder, work.branch, work.offered
         )
         if why:
@@ -26,7 +26,7 @@ def prune(desk: Desk) -> tuple[list[str], dict[str, str]]:
     return removed, kept
 
 
-def _reason_to_keep(desk: Desk, work: Work, state: str, folder: str) -> str | None:
+def reason_to_keep(desk: Desk, work: Work, state: str, folder: str) -> str | None:
     if state != states.MERGED:
         return f"its work was {state}, not merged"
     if desk.code.commit_of(f"refs/heads/{work.branch}") != work.offered:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -32,6 +33,7 @@ class Index:
         self._db: sqlite3.Connection | None = None
         self.tips: Tips = {LOCAL: None, TRACKING: None}
         self.complete = True
+        self._is_trusted = False
 
     def refresh(self) -> None:
         self._surviving(self._refresh)
@@ -86,7 +88,36 @@ class Index:
     def close(self) -> None:
         if self._db:
             self._db.close()
-        self._db = None
+            if self._is_trusted:
+                self._seal()
+        self._db, self._is_trusted = None, False
+
+    def _is_unsealed(self) -> bool:
+        """Whether the last to write the file was something other than a gitkb that closed it.
+
+        The seal is a modification time of a whole second. While there is a log, the file is in use.
+        """
+        try:
+            status = os.stat(self._path)
+        except OSError:
+            return False
+        is_ours = os.name != "posix" or status.st_uid == os.geteuid()  # or we could not seal it
+        is_touched = status.st_mtime_ns % 10**9 != 0
+        return is_ours and is_touched and not os.path.exists(self._path + "-wal")
+
+    def _seal(self) -> None:
+        if self._is_unsealed():
+            with contextlib.suppress(OSError):
+                os.utime(self._path, (int(time.time()),) * 2)
+
+    def _verify(self, database: sqlite3.Connection) -> None:
+        """SQLite can take a damaged page for an empty one, and answer wrongly with no error."""
+        if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("the index is damaged")
+        if self._indexed_tips() is not None:
+            with database:  # nothing can check the words, and the next search indexes them again
+                database.execute("BEGIN IMMEDIATE")
+                tables.forget_words(database)
 
     def discard(self) -> None:
         self.close()
@@ -137,7 +168,11 @@ class Index:
         self.tips = self._read_tips()
         if self._db is None:
             self._repo.own_folder()
+            is_suspect = self._is_unsealed()
             self._db = _connect(self._path)
+            if is_suspect:
+                self._verify(self._db)
+            self._is_trusted = True
         self.complete = True
         if self._indexed_tips() != self.tips:
             self._update(self._db)

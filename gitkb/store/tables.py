@@ -85,7 +85,10 @@ def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | N
 
 def words_up_to(database: sqlite3.Connection) -> int:
     """The last row whose words are indexed. A changed record gets a new row, past this one."""
-    return int(database.execute("SELECT row FROM progress").fetchone()[0])
+    (row,) = database.execute("SELECT max(row) FROM progress").fetchone()
+    if type(row) is not int:  # a row this small can be zeroed and still look well formed
+        raise sqlite3.DatabaseError("the index is damaged")
+    return row
 
 
 def words_are_behind(database: sqlite3.Connection) -> bool:

@@ -6,6 +6,7 @@ repeats the run that a failure names. Where a kill lands within a step is up to 
 
 import argparse
 import collections
+import contextlib
 import os
 import random
 import subprocess
@@ -73,20 +74,21 @@ def main():
         os.environ.clear()
         os.environ.update(environment)
         scene, seed = Scene(root, may_mount=options.in_mount_namespace), options.seed
-        while (left := options.count - survived.total() - failed.total()) > 0:
-            if name := _run(scene, seed, names, min(left, _RUN), survived):
-                failed[name] += 1
-            print(f"seed {seed}: {survived.total()} survived", file=sys.stderr, flush=True)
-            seed += 1
+        with contextlib.suppress(KeyboardInterrupt):  # what was done is still reported
+            while (left := options.count - survived.total() - failed.total()) > 0:
+                if name := _run(scene, seed, names, min(left, _RUN), survived):
+                    failed[name] += 1
+                print(f"seed {seed}: {survived.total()} survived", file=sys.stderr, flush=True)
+                seed += 1
         if scene.has_small_disk:
-            subprocess.run(["umount", scene.disk], check=True)
+            subprocess.run(["umount", "--lazy", scene.disk], check=True)
     print(f"{'fault':<30}survived  failed")
     for name in dict.fromkeys([*names, *failed]):
         print(f"{name:<30}{survived[name]:>8}{failed[name]:>8}")
     print(f"{'all':<30}{survived.total():>8}{failed.total():>8}")
     how = "a real tmpfs was filled" if scene.has_small_disk else "a file size limit stood in for it"
     print(f"Full disk: {how}.")
-    return int(bool(failed))
+    return int(bool(failed) or survived.total() < options.count)
 
 
 if __name__ == "__main__":

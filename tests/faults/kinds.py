@@ -105,7 +105,7 @@ def damaged_index(scene):
         (folder / f"{index.name}-wal").write_bytes(random.randbytes(40_000))
     index.unlink() if how == "delete" else index.write_bytes(data)
     scene.require_acknowledged()
-    assert scene.clone.json("search", "note")
+    assert scene.clone.json("search", "note"), how
     return _carries_on(scene, (Write, Import, Sync))
 
 

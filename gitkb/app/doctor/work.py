@@ -106,7 +106,7 @@ def checkouts(kb: Kb) -> Seen:
         elif not holding.is_open(lease):
             desk = desks.desk(kb, store=store)
             work = next((each for each in desk.all_work() if each.card.id == card), None)
-            why = work and pruning._reason_to_keep(desk, work, states.of(lease), folder)
+            why = work and pruning.reason_to_keep(desk, work, states.of(lease), folder)
             if work and not why:
                 prune = functools.partial(worktrees.remove, code, folder, work.branch, work.offered)
                 message = f"the worktree '{folder}' is orphaned: its work was merged"
