@@ -19,7 +19,7 @@ _git-kb() {
 # The completion that comes with git calls this instead, in ksh mode and with every word.
 _git_kb() {
     emulate -L zsh
-    setopt extended_glob null_glob rc_expand_param
+    setopt $_comp_options
     words=("${(@)words[${words[(i)kb]},-1]}")
     _git-kb
     _ret=0

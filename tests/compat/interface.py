@@ -1,0 +1,84 @@
+"""The promised interface as a table of names and types, and what would break it."""
+
+import re
+from collections import defaultdict
+
+from gitkb.cli.manual import tree
+
+_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
+
+
+def commands():
+    """Each command's flags and arguments, with what they take."""
+    table = {}
+    for page in tree.pages():
+        row = table[f"git kb {page.command}".strip()] = {}
+        named = [(f"#{n}", each, "value") for n, each in enumerate(page.arguments, 1)]
+        named += [(n, f, "value" if f.value else "flag") for f in page.flags for n in f.names]
+        for name, each, takes in named:
+            row[name] = {takes, *["repeats"] * each.repeats, *["optional"] * (not each.required)}
+            row[name].update(f"={choice}" for choice in each.choices)
+    return table
+
+
+class Shapes:
+    """The fields and types seen in JSON output: a row for each place where an object appears."""
+
+    def __init__(self):
+        self.table = defaultdict(lambda: defaultdict(set))
+
+    def add(self, command, value):
+        self._add(command, "$", value)
+
+    def _add(self, row, name, value):
+        self.table[row][name].add(_TYPES.get(type(value), "number"))
+        if isinstance(value, list):
+            for item in value:
+                self._add(row, f"{name}[]", item)
+        elif isinstance(value, dict):
+            kind = f"({value['kind']})" if isinstance(value.get("kind"), str) else ""
+            inner = f"{row} {name}{kind}"
+            for key, item in value.items():
+                is_data = re.search(r"[\s/.]|[0-9a-f]{8}|^\d", key)  # a path, an id or a date
+                self._add(inner, "*" if is_data else key, item)
+
+
+def dumped(table):
+    return {
+        row: " ".join(f"{name}:{'|'.join(sorted(types))}" for name, types in sorted(names.items()))
+        for row, names in sorted(table.items())
+    }
+
+
+def loaded(rows):
+    pairs = {row: (word.rpartition(":") for word in text.split()) for row, text in rows.items()}
+    return {row: {name: set(t.split("|")) for name, _, t in found} for row, found in pairs.items()}
+
+
+def _removals(then, now):
+    for row, names in then.items():
+        if row not in now:
+            yield f"{row}: is gone"
+            continue
+        for name, types in names.items():
+            if name not in now[row]:
+                yield f"{row}: {name} is gone"
+            elif lost := types - now[row][name] - {"null"}:
+                yield f"{row}: {name} is no longer {'|'.join(sorted(lost))}"
+
+
+def breaks_in_commands(then, now):
+    yield from _removals(then, now)
+    for row in then.keys() & now.keys():
+        for name in now[row].keys() - then[row].keys():
+            if "optional" not in now[row][name]:
+                yield f"{row}: {name} is new and required"
+
+
+def breaks_in_json(then, now):
+    """A field that was only ever seen as null may turn out to have any type."""
+    yield from _removals(then, now)
+    for row in then.keys() & now.keys():
+        for name in then[row].keys() & now[row].keys():
+            if then[row][name] != {"null"} and (gained := now[row][name] - then[row][name]):
+                yield f"{row}: {name} can now be {'|'.join(sorted(gained))}"
