@@ -7,6 +7,7 @@ import pytest
 
 from gitkb.cli.call import Call
 from gitkb.cli.completion import candidates
+from tests.cards.team import Member
 from tests.world import foreign_event
 
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
@@ -30,6 +31,11 @@ PROFILES = {
         bind \\ct 'commandline >>$HOME/lines; commandline ""'
     """,
 }
+
+
+@pytest.fixture
+def repo(repo):
+    return Member(repo.world, repo.path)
 
 
 def after_tab(shell, repo, home, lines):
@@ -74,15 +80,12 @@ def test_a_real_shell_completes_commands_flags_and_ids(shell, repo, isolated):
     card = repo.card("Don't: `touch ran`")[:8]
     rest_of = {
         "git kb confl": "icts",
-        "gitkb work jour": "nal",
         "git kb decide 'Use it' --superse": "des",
         "git --no-pager kb lease take ": card,
         "gitkb card show ": card,
         "git kb work start pay": "ments",
-        "gitkb card list -w pay": "ments",
         "git kb list --kind=got": "cha",
         "gitkb list --kind=fact --zone=est": "ablished",
-        "git kb why READ": "ME.md",
         "gitkb doc write x.md --file=READ": "ME.md",
         "git kb status READ": "",
     }

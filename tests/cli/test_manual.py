@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -47,9 +46,9 @@ def test_one_step_lets_git_find_the_manual(world, isolated, monkeypatch):
     """As `uv tool install` leaves things: only links to the programs are on PATH."""
     programs = isolated / ".local" / "bin"
     programs.mkdir(parents=True)
-    for name in ("git-kb", "gitkb"):
+    for name in ("git", "git-kb", "gitkb"):
         (programs / name).symlink_to(shutil.which(name))
-    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH'].partition(':')[2]}")
+    monkeypatch.setenv("PATH", f"{programs}:/usr/bin:/bin")
     if world.here.run("man", "-w", "git-kb", code=None).code == 0:
         pytest.skip("this machine has the man page already")
     for _ in range(2):

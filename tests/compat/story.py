@@ -11,6 +11,8 @@ import click
 
 from gitkb.cli.manual import tree
 from tests.compat.interface import Shapes
+from tests.learn.lab import LONG_REPLIES, NO_TESTS, transcript, verdict
+from tests.review.reviewers import BAD, answer, draft, finding
 from tests.tracker.servers import GitHub
 from tests.world import foreign_event
 
@@ -198,6 +200,47 @@ def _agents(a, b):
     a("context", "--explain", "--prompt", "DNS")
 
 
+def _model(teller, reply):
+    """The environment for a model that always gives this answer."""
+    teller.clone.write({"../answer.json": json.dumps(reply)})
+    return {"GITKB_MODEL_COMMAND": "cat ../answer.json"}
+
+
+def _reviews(a, b):
+    plan = {"cards": [draft("cart"), draft("checkout", "cart")]}
+    goal = a("card", "plan", "Shoppers see what they will pay", env=_model(a, plan))
+    a("accept", goal["id"])
+    card = goal["children"][0]["id"]
+    a("card", "lint", card)
+    work = a.at(a("lease", "take", card)["worktree"])
+    for attempt in range(3):
+        work.clone.commit({"src/cart.py": f"{BAD}# {attempt}\n"})
+        packet = work("review", "--only", "qa")["packet"]
+        answer(packet, qa=[finding()])
+        work("review", "--submit", packet["path"], code=1)
+    a("card", "resolve", card, "--skip", "-m", "The first price is a header, so it is left out")
+    work("card", "verify", code=None)
+    a("queue", card)
+    a("signoff", card, "--approve", "-m", "Prices stay in whole cents, because floats drift")
+
+
+def _learning(a, b):
+    judge = _model(a, verdict(0.3, NO_TESTS, LONG_REPLIES))
+    for session in ("one", "two"):
+        a("learn", "score", "--transcript", str(transcript(a.clone, session)), env=judge)
+    first, second = (each["id"] for each in a("learn", "suggest"))
+    a("accept", first)
+    a("learn", "enforce", first, "--forbid-regex", "skip_tests")
+    a("learn", "rollback", first)
+    a("reject", second)
+    a("learn", "status")
+    a("learn", "history")
+
+
+def _redaction(a, b):
+    a("redact", a.id("add", "fact", "net", "Pasted by mistake"), "--yes")
+
+
 def _imports(a, b):
     line = '{"id": "x1", "kind": "fact", "area": "net", "text": "Imported, %s"}\n'
     for revision in ("first", "then revised"):
@@ -231,7 +274,7 @@ def _disagreements(a, b):
     a("undo")
     b("edit", settled, "-m", "From a contributor")
     b("add", "fact", "net", "Contributed")
-    a("sync", "--from", str(b.clone.path))
+    a("sync", "--from", "../b")
 
 
 def _other_programs(a, b):
@@ -244,6 +287,7 @@ def _other_programs(a, b):
 
 def _end(a, b):
     a("status")
+    a("modes")
     a("work", "stop")
     a("sync")
 
@@ -255,6 +299,9 @@ CHAPTERS = (
     _checks,
     _cards,
     _agents,
+    _reviews,
+    _learning,
+    _redaction,
     _imports,
     _disagreements,
     _other_programs,
