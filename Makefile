@@ -25,7 +25,7 @@ bench: .venv/.dev
 faults: .venv/.dev
 	$(BIN)/python -m tests.faults $(ARGS)
 
-fuzz: .venv/.dev
+fuzz: .venv/.fuzz
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
 # Installs a wheel, an sdist and a git URL of HEAD, each in a clean environment, and uses them.
@@ -63,6 +63,10 @@ tools: .tools/.installed .tools/model/tokenizer.json .tools/judge.gguf
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch .venv/.installed $@
+
+.venv/.fuzz: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable '.[dev,fuzz]'
+	touch $@
 
 .tools/.installed: Makefile
 	rm -rf .tools

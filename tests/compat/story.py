@@ -215,8 +215,8 @@ def _reviews(a, b):
     work = a.at(a("lease", "take", card)["worktree"])
     for attempt in range(3):
         work.clone.commit({"src/cart.py": f"{BAD}# {attempt}\n"})
-        packet = work("review", "--only", "qa")["packet"]
-        answer(packet, qa=[finding()])
+        packet = work("review", "--only", "security")["packet"]
+        answer(packet, security=[finding()])
         work("review", "--submit", packet["path"], code=1)
     a("card", "resolve", card, "--skip", "-m", "The first price is a header, so it is left out")
     work("card", "verify", code=None)
