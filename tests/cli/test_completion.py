@@ -112,6 +112,7 @@ def test_what_each_place_offers(repo, complete):
     repo.kb("doc", "write", "plan.md", "# Plan", "-w", "todo")
     card, fact = repo.card("Back it up"), repo.fact("DNS")
     repo.kb("decide", "Use Postgres")
+    repo.kb("rm", gone := repo.fact("Gone"))
     assert complete("lease take ") == {card[:8]: "Back it up"}
     assert set(complete("show ")) == {"todo", card[:8], fact[:8], "ADR-1"}
     for line, expected in {
@@ -134,6 +135,9 @@ def test_what_each_place_offers(repo, complete):
         "lens show sec": ["security"],
         "agent install cl": ["claude"],
         "import adr ": [":paths"],
+        "review ": [card[:8]],
+        "review spec": [":paths"],
+        "restore ": [gone[:8]],
         "search -- --ki": [],
         "nonsense ": [],
     }.items():

@@ -58,7 +58,7 @@ def tell(world, clone_type):
 
 
 def _start(a, b):
-    config = json.dumps({"verify": ["test -e README.md"]})
+    config = json.dumps({"verify": ["test -e README.md"], "learn": {"store": "project"}})
     a.clone.write({"Makefile": "test:\n\ttrue\n"})
     a("init", "--no-hooks")
     a("setup", code=None)
@@ -117,7 +117,9 @@ def _knowledge(a, b):
     a("add", "pattern", "net", AWKWARD, "--link", fact, "--zone", "established")
     a("add", "link", "net", "The runbook", "--url", "https://wiki.example.com/runbook")
     a("add", "flow", "release", "Cut a release", "--step", "Tag", "--step", "Publish")
-    old = a.id("decide", "Use MySQL", "--context", "C", "--alternatives", "A", "--consequences", "Q")
+    old = a.id(
+        "decide", "Use MySQL", "--context", "C", "--alternatives", "A", "--consequences", "Q"
+    )
     a("decide", "Use Postgres", "-m", "It has JSON", "--supersedes", old)
     a("decide", "Never print", "--files", "src/**", "--forbid-regex", r"print\(", "--area", "net")
     a("accept", a.id("decide", "Retry twice", env=AGENT))
@@ -172,7 +174,7 @@ def _cards(a, b):
     for read in ("lease list", "queue", f"queue {merged}", f"card show {merged}", "card tree"):
         a(*read.split())
     work("card", "submit")
-    a("merge", merged, "--yes")
+    a("merge", merged, "--yes", "--accept-risk")
     a("lease", "prune")
     a("why", "docs/backups.md:1")
     a("lease", "take", waiting)
@@ -290,6 +292,10 @@ def _end(a, b):
     a("modes")
     a("work", "stop")
     a("sync")
+    b.clone.git("config", "--unset", "remote.origin.fetch", "refs/kb")
+    b("doctor", code=1)
+    b("doctor", "--fix")
+    b("deinit")
 
 
 CHAPTERS = (

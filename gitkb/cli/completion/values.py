@@ -17,7 +17,7 @@ PATHS = ":paths"  # in place of candidates: the shell completes file names
 
 _MOST = 200  # of each kind, the newest
 _ENTRIES = ("decision", "fact", "gotcha", "pattern", "link", "flow")
-_ANY = ("workspace", "card", *_ENTRIES)
+_ANY = ("workspace", "card", "proposal", "improvement", *_ENTRIES)
 _KINDS_BY_NAME = {
     "CARD": ("card",),
     "NEEDS": ("card",),
@@ -25,7 +25,12 @@ _KINDS_BY_NAME = {
     "SESSION": ("session",),
     "SUPERSEDES": ("decision",),
 }
-_KINDS_BY_COMMAND = {"work": ("workspace",), "confirm": _ENTRIES, "promote": _ENTRIES}
+_KINDS_BY_COMMAND = {
+    "work": ("workspace",),
+    "confirm": _ENTRIES,
+    "promote": _ENTRIES,
+    "learn": ("improvement",),
+}
 
 
 def values(call: Call, path: Sequence[str], parameter: click.Parameter, typed: str) -> Candidates:
@@ -45,11 +50,13 @@ def values(call: Call, path: Sequence[str], parameter: click.Parameter, typed: s
     if names[0] in ("ONLY", "SKIP") or command == "lens show":
         return _lenses(call)
     if kinds := next((_KINDS_BY_NAME[name] for name in names if name in _KINDS_BY_NAME), None):
-        return _records(call, kinds, typed)
+        found = _records(call, kinds, typed)
+        is_file = "FILE" in names and not any(name.startswith(typed) for name in found)
+        return {PATHS: ""} if is_file else found
     if names[0] == "PARENT":
         return _records(call, ["card"], typed)
     if "ID" in names and names[0] != "COMMIT":
-        return _records(call, _KINDS_BY_COMMAND.get(path[0], _ANY), typed)
+        return _records(call, _KINDS_BY_COMMAND.get(path[0], _ANY), typed, command == "restore")
     is_path = {"PATH", "FILE", "DIR", "GLOB"} & set(names) or isinstance(parameter.type, click.Path)
     return {PATHS: ""} if is_path else {}
 
@@ -70,22 +77,22 @@ def _fixed(path: Sequence[str], name: str | None) -> Sequence[str]:
     }.get(name, tuple(entries.KINDS))
 
 
-def _records(call: Call, kinds: Sequence[str], typed: str) -> Candidates:
+def _records(call: Call, kinds: Sequence[str], typed: str, deleted: bool = False) -> Candidates:
     found: Candidates = {}
     for store in call.kb.stores:
         for kind in kinds:
             # However old a record is, the start of its id finds it.
             older = store.named(typed, [kind])[-1]
-            for record in (*store.select(kind, last=_MOST), *older):
-                if not record.deleted:
-                    found |= dict.fromkeys(_names(store, record, typed), record.title)
+            for record in (*store.select(kind, last=_MOST, deleted=deleted), *older):
+                if record.deleted == deleted:
+                    found[_name(store, record, typed)] = record.title
     return found
 
 
-def _names(store: "Store", record: "Record", typed: str) -> list[str]:
+def _name(store: "Store", record: "Record", typed: str) -> str:
     alias = store.alias(record)
     short = record.name if len(typed) <= len(record.name) else record.id
-    return [alias] if alias and alias.startswith(typed) else [short]
+    return alias if alias and alias.startswith(typed) else short
 
 
 def _areas(call: Call) -> Candidates:
