@@ -55,7 +55,9 @@ def small_syncs(world, results):
     results.ratio(f"syncing 10 events into {LARGE:,}", large, small, 2)
 
 
-def a_million(world, results):
+def _joined(world):
+    if (world.root / "joiner").exists():
+        return world.here.at("joiner")
     source = filled(world, LARGE)
     remote = world.repo("million.git", "--bare")
     source.git("push", "-q", "--no-verify", remote.path, "main", REF)
@@ -70,6 +72,11 @@ def a_million(world, results):
     seconds = once(joiner, ["git", "kb", "init"])
     joiner.kb("work", "start", "app")
     print(f"  joining {len(joiner.event_paths()):,} events took {seconds:.0f} s", flush=True)
+    return joiner
+
+
+def a_million(world, results):
+    joiner = _joined(world)
     for words in (
         ["list", "--area", "area7"],
         ["show", "ADR-1"],
