@@ -34,17 +34,24 @@ def prepare(folder, version):
         uv("pip", "install", "--python", programs / "python", *extras["semantic"])
     except subprocess.CalledProcessError:
         print("the semantic extra cannot be installed on this Python; going on without it")
-    # Only git: the other programs in .tools are for the tests that ask for them.
-    (programs / "git").symlink_to(TOOLS / "bin" / "git")
     return programs
+
+
+def git_alone(folder):
+    """A folder for PATH. Tests count on finding neither gitkb nor the other tools beside git."""
+    folder.mkdir(exist_ok=True)
+    (folder / "git").unlink(missing_ok=True)
+    (folder / "git").symlink_to(TOOLS / "bin" / "git")
+    return folder
 
 
 def main(arguments):
     version = os.environ.get("MATRIX_PYTHON", "")
-    programs = prepare(PROJECT / ".matrix" / (version or "newest"), version)
-    env = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    for program in ("python", "git"):
-        subprocess.run([programs / program, "--version"], check=True)
+    folder = PROJECT / ".matrix" / (version or "newest")
+    programs, git = prepare(folder, version), git_alone(folder / "git")
+    env = {**os.environ, "PATH": os.pathsep.join([str(git), os.environ["PATH"]])}
+    for program in (programs / "python", git / "git"):
+        subprocess.run([program, "--version"], check=True)
     arguments = arguments or ["-n", "auto", "--dist", "worksteal"]
     return subprocess.run([programs / "pytest", *arguments], cwd=PROJECT, env=env).returncode
 
