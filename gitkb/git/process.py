@@ -51,6 +51,8 @@ def remedy_for(stderr: str) -> str | None:
     if lock := re.search(r"Unable to create '([^\n]+\.lock)': File exists", stderr):
         path = os.path.normpath(lock[1])
         return f"if no git command is running, remove '{path}' and run the command again"
+    if "Read-only file system" in stderr or "unable to create directory for" in stderr:
+        return "run the command where the git directory can be written, and has free space"
     if re.search("No space left|Disk quota exceeded|Out of diskspace|File too large", stderr):
         return "free some disk space, then run the command again"
     return None

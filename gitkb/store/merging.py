@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from gitkb.errors import Refused
 from gitkb.git import Repo
-from gitkb.git.objects import NewCommit, read_blobs
+from gitkb.git.objects import NewCommit, diff_trees, read_blobs
 from gitkb.store import redactions
-from gitkb.store.events import FORMAT_PATH, PERSONAL
+from gitkb.store.events import FORMAT_PATH, PERSONAL, parse_path
 from gitkb.store.redactions import Marker
 from gitkb.store.union import format_version, require_known_format, union
 
@@ -18,6 +18,16 @@ def format_at(repo: Repo, commit: str) -> int:
     """The store format that a commit has; 0 if it is no store."""
     (data,) = read_blobs(repo, [f"{commit}:{FORMAT_PATH}"], keep=64)
     return format_version(data)
+
+
+def lacking(repo: Repo, earlier: str, now: str | None) -> set[str]:
+    """The blobs of events that one commit had, and that another has neither kept nor redacted."""
+    gone, come = diff_trees(repo, earlier, now)
+    (markers,) = redactions.at(repo, now) if gone else [set()]
+    events = (
+        e for e in gone if parse_path(e.path) and not redactions.is_erased(e.path, markers, ())
+    )
+    return {entry.oid for entry in events} - {entry.oid for entry in come}  # some only moved aside
 
 
 def require_store(repo: Repo, commit: str, where: str, ours: str | None) -> None:

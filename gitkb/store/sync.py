@@ -16,7 +16,7 @@ from gitkb.git.transport import Companion, Outcome, Push, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import redactions
 from gitkb.store.events import parse_path
-from gitkb.store.merging import require_store
+from gitkb.store.merging import lacking, require_store
 from gitkb.store.store import Plan, Store
 from gitkb.store.tables import LOCAL
 from gitkb.store.union import count_events
@@ -125,9 +125,7 @@ class Exchange:
 
     def _lost(self, earlier: str | None, now: str | None) -> int:
         try:
-            gone = diff_trees(self._repo, earlier, now)[0] if earlier else []
-            (markers,) = redactions.at(self._repo, now) if gone else [set()]
-            return count_events([e for e in gone if not redactions.is_erased(e.path, markers, ())])
+            return len(lacking(self._repo, earlier, now)) if earlier else 0
         except GitError:  # a partial clone never had that tip's trees
             return 0
 

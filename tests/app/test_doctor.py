@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 import sqlite3
@@ -55,6 +56,10 @@ def object_file(clone, name):
     return clone.path / ".git/objects" / oid[:2] / oid[2:]
 
 
+def blob_id(text):
+    return hashlib.sha1(f"blob {len(text)}\0{text}".encode()).hexdigest()
+
+
 def blob_of(clone, record):
     return next(f"{REF}:{path}" for path in clone.event_paths() if record in path)
 
@@ -106,6 +111,18 @@ def test_any_clone_restores_the_remote(dev, world, damage):
     reader.git("fetch", "--prune")
     repaired(reader, "remote", "'origin' has lost")
     assert join(world.clone("later")).texts() == ["kept"]
+
+
+def test_an_event_that_the_union_moved_aside_is_not_lost(dev, world):
+    dev.fact("kept")
+    dev.kb("sync")
+    dev.git("fetch")
+    (path,) = dev.event_paths()
+    original = dev.git("rev-parse", f"{REF}:{path}")
+    lesser = (n for n in map(str, range(10**6)) if blob_id(n) < original)  # it keeps the path
+    world.remote.tamper({path: next(lesser)})
+    assert "had lost 1 change" in dev.kb("sync").err
+    assert "lost" not in dev.kb("sync").err + dev.kb("doctor").out
 
 
 def test_redacted_events_are_neither_missed_nor_brought_back(dev, lead):

@@ -41,6 +41,8 @@ def _become(clone, args, streams, steps, file_size):
     for number, stream in enumerate(streams, 1):
         os.dup2(stream, number)
     if file_size is not None:
+        sys.dont_write_bytecode = True  # Python would keep the half of a file that fitted
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])  # writes fail, as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
     signal.alarm(_HANGS_AFTER)
 

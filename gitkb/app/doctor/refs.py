@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.errors import Failed
 from gitkb.git import GitError, Repo, transport
-from gitkb.git.objects import NewCommit, TreeEntry, diff_trees, read_blobs
+from gitkb.git.objects import NewCommit, TreeEntry, read_blobs
 from gitkb.git.repo import NO_HOOKS, OFFLINE
-from gitkb.store import Store, redactions
-from gitkb.store.events import parse_path
+from gitkb.store import Store
+from gitkb.store.merging import lacking
 from gitkb.store.upstream import LAST_SEEN, REF, TRACKING_ROOT
 from gitkb.text import counted
 
@@ -116,18 +116,9 @@ def _dropped(store: Store, tip: str) -> tuple[list[str], int]:
     repo = store.repo
     off_history = _whole(repo, _heads(repo, _known_tips(store, fetched=False), tip), tip)
     candidates = [*off_history, *_before_removals(repo, tip)]
-    (markers,) = redactions.at(repo, tip)
     sources, lost = [], set[str]()
     for commit in candidates:
-        gone, come = diff_trees(repo, commit, tip)
-        moved_aside = {entry.oid for entry in come}
-        missing = {
-            entry.oid
-            for entry in gone
-            if parse_path(entry.path)
-            and entry.oid not in moved_aside
-            and not redactions.is_erased(entry.path, markers, ())
-        }
+        missing = lacking(repo, commit, tip)
         if missing - lost:
             sources.append(commit)
             lost |= missing

@@ -6,9 +6,8 @@ from gitkb.app import setup
 from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.errors import Failed
 from gitkb.git import Repo, transport
-from gitkb.git.objects import diff_trees
 from gitkb.store import Store, redactions, sync, upstream
-from gitkb.store.events import parse_path
+from gitkb.store.merging import lacking
 from gitkb.store.upstream import LAST_SEEN, REF, TRACKING_ROOT, Upstream
 from gitkb.text import counted
 
@@ -63,17 +62,6 @@ def refspec(store: Store) -> Seen:
     return Seen("none yet", problems)
 
 
-def _lacking(repo: Repo, theirs: str | None, commits: list[str]) -> set[str]:
-    """The events in some commits that the remote's tip has neither kept nor redacted."""
-    (markers,) = redactions.at(repo, theirs)
-    return {
-        entry.oid
-        for commit in commits
-        for entry in diff_trees(repo, commit, theirs)[0]
-        if parse_path(entry.path) and not redactions.is_erased(entry.path, markers, ())
-    }
-
-
 def remote(store: Store) -> Seen:
     """It only looks: what it fetches goes into no ref that lasts."""
     repo, link = store.repo, store.upstream
@@ -89,8 +77,8 @@ def remote(store: Store) -> Seen:
     with transport.private_ref(repo) as held:
         timeout = repo.seconds("kb.timeout", _TIMEOUT)
         theirs = transport.fetch(repo, link.remote, link.ref, held, timeout)
-        lost = _lacking(repo, theirs, list(known.values()))
-        waiting = _lacking(repo, theirs, [tip]) - lost
+        lost = {oid for commit in known.values() for oid in lacking(repo, commit, theirs)}
+        waiting = lacking(repo, tip, theirs) - lost
         is_stale = bool(theirs and redactions.to_overwrite(repo, tip, theirs))
     problems = []
     message = f"'{link.remote}' has lost {counted(len(lost), 'event')}: {link.ref} was rewound"
