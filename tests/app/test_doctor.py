@@ -18,10 +18,11 @@ dev, lead, solo = team.dev, team.lead, team.solo
 
 
 @pytest.fixture(autouse=True)
-def without_semgrep(request, monkeypatch):
-    """It is most of what a run costs, so only the tests about it have it."""
-    if "semgrep" not in request.node.name:
-        monkeypatch.delitem(doctor._OF_THE_PROJECT, "semgrep")
+def without_slow_checks(request, monkeypatch):
+    """They are most of what a run costs, so only the tests that name them have them."""
+    for name in ("semgrep", "config"):
+        if name not in request.node.name and "every_check" not in request.node.name:
+            monkeypatch.delitem(doctor._OF_THE_PROJECT, name)
 
 
 def checks(clone, *flags, **options):
