@@ -113,7 +113,8 @@ def _others(groups: list[Any], harness: str) -> list[Any]:
         inner = group.get("hooks") if isinstance(group, dict) else None
         if isinstance(inner, list) and any(_is_ours(each, harness) for each in inner):
             rest = [each for each in inner if not _is_ours(each, harness)]
-            kept += [{**group, "hooks": rest}] * bool(rest)
+            if rest:
+                kept.append({**group, "hooks": rest})
         elif not _is_ours(group, harness):
             kept.append(group)
     return kept
@@ -155,12 +156,22 @@ def _gemini(settings: dict[str, Any], wanted: bool) -> None:
     _server("mcpServers", _SERVER)(settings, wanted)
 
 
+def _without_codex_server(text: str) -> str:
+    """Codex adds its tables above a closing comment, and so between our marks: they stay."""
+
+    def others(block: re.Match[str]) -> str:
+        tables = re.split(r"(?m)^(?=[ \t]*\[)", block[1])
+        kept = "".join(t for t in tables if not re.match(r"\s*\[mcp_servers\.kb[.\]]", t))
+        return f"\n{kept}" if kept.strip() else ""
+
+    return re.sub(rf"(?ms)\n?^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}\n?", others, text)
+
+
 def _codex_config(text: str | None, wanted: bool) -> str | None:
-    block = re.compile(rf"(?ms)\n?^{re.escape(_BEGIN)}\n.*?^{re.escape(_END)}\n?")
     try:
         servers = tomllib.loads(text or "").get("mcp_servers", {})
         if not wanted:
-            return (block.sub("", text) or None) if text and block.search(text) else text
+            return text and (_without_codex_server(text) or None)
         if isinstance(servers, dict) and "kb" in servers:
             if "mcp" not in str(servers["kb"]):
                 raise Unusable("it has another MCP server named 'kb'")
@@ -227,11 +238,15 @@ def _save(path: str, raw: str | None, text: str | None) -> None:
             os.removedirs(os.path.dirname(path))  # only empty ones, and the project is never empty
         return
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    mark, ending = "\ufeff" * (raw or "").startswith("\ufeff"), "\r\n" * ("\r\n" in (raw or ""))
-    with open(f"{path}.{os.getpid()}.draft", "x", encoding="utf-8", newline=ending) as draft:
+    if raw and raw.startswith("\ufeff"):
+        text = "\ufeff" + text
+    if raw and "\r\n" in raw:
+        text = text.replace("\n", "\r\n")
+    data = text.encode(errors="backslashreplace")  # half an emoji stays a JSON escape
+    with open(f"{path}.{os.getpid()}.draft", "xb") as draft:
         if raw is not None:
             os.chmod(draft.name, os.stat(path).st_mode)
-        draft.write(mark + text)
+        draft.write(data)
     os.replace(draft.name, path)
 
 

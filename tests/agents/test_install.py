@@ -70,3 +70,18 @@ def test_the_command_names_what_it_left_alone(repo, tmp_path):
     said = repo.kb("agent", "install", "claude", code=1).err
     assert "another MCP server named 'kb'" in said and "outside the project" in said
     assert not (tmp_path / "settings.json").exists()
+
+
+def test_tables_that_codex_put_between_our_marks_are_kept(tmp_path):
+    results(tmp_path, "codex", True)
+    config = tmp_path / ".codex/config.toml"
+    added = "\n[mcp_servers.kb.env]\nA = 'b'\n\n[mcp_servers.docs]\ncommand = 'x'\n# gitkb: end"
+    config.write_text(config.read_text().replace("# gitkb: end", added))
+    results(tmp_path, "codex", False)
+    assert tomllib.loads(config.read_text()) == {"mcp_servers": {"docs": {"command": "x"}}}
+
+
+def test_half_an_emoji_survives(tmp_path):
+    (tmp_path / ".mcp.json").write_text('{"note": "\\ud83d"}')
+    assert results(tmp_path, "claude", True) == {"created", "updated"}
+    assert json.loads((tmp_path / ".mcp.json").read_text())["note"] == "\ud83d"
