@@ -25,18 +25,27 @@ def _anchor(kb: Kb, store: Store, entry_files: list[str], project: str | None) -
     return None if is_global else anchors.take(kb.code_if_any, entry_files)
 
 
+def globs_given(kb: Kb, store: Store, kind: str, given: Any) -> list[str]:
+    files = entries.KINDS[kind].cleaned(store, {"files": given}).get("files") or []
+    return [anchors.from_root(kb.code_if_any, pattern) for pattern in files]
+
+
 def add(kb: Kb, kind: str, values: Mapping[str, Any], *, verified: bool = False) -> Record:
     store = kb.home
     store.refresh()
-    files = entries.KINDS[kind].cleaned(store, {"files": values.get("files")}).get("files") or []
-    known = {"anchor": _anchor(kb, store, files, store.new_project())} if files else {}
-    return entries.add(store, kind, values, known | (_verification(store) if verified else {}))
+    known = _verification(store) if verified else {}
+    if files := globs_given(kb, store, kind, values.get("files")):
+        values = {**values, "files": files}
+        known["anchor"] = _anchor(kb, store, files, store.new_project())
+    return entries.add(store, kind, values, known)
 
 
 def edit(
     kb: Kb, store: Store, entry: Record, values: Mapping[str, Any], unset: tuple[str, ...]
 ) -> Record:
     """New files are anchored as they are now. Any other edit leaves staleness as it was."""
+    if given := globs_given(kb, store, entry.kind, values.get("files")):
+        values = {**values, "files": given}
     files = entries.KINDS[entry.kind].cleaned(store, {"files": values.get("files")})
     files = {"files": None} if "files" in unset else files
     also = {}

@@ -3,6 +3,7 @@
 Content is remembered by blob and tree id, never by commit, so a squash or rebase changes nothing.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -33,6 +34,30 @@ def compiled(patterns: Sequence[str]) -> list[globs.Glob]:
 
 def roots(patterns: Sequence[str]) -> list[str]:
     return sorted({globs.fixed_prefix(each) for each in patterns if not each.startswith("!")})
+
+
+def from_root(code: Repo | None, pattern: str) -> str:
+    """A glob starts at the root. One that names nothing there may be a path as a shell has it."""
+    if code is None or code.worktree is None:
+        return pattern
+    if pattern.startswith("!"):
+        return "!" + from_root(code, pattern[1:])
+    start = globs.fixed_prefix(pattern)
+    if not start or os.path.lexists(os.path.join(code.worktree, start)):
+        return pattern
+    rest = pattern.lstrip("/").removeprefix(start)
+    places = [os.path.abspath(start)]
+    # In a project at /app that has a folder app, /app/new is a glob from the root.
+    if not os.path.lexists(os.path.join(code.worktree, start.partition("/")[0])):
+        places.append(f"/{start}")
+    for place in places:
+        parent, name = os.path.split(place)
+        path = os.path.relpath(os.path.join(os.path.realpath(parent), name), code.worktree)
+        is_absolute = pattern.startswith(place)  # and so meant, even if it is yet to be written
+        if path.split(os.sep)[0] != ".." and (is_absolute or os.path.lexists(place)):
+            folder = "" if path == "." else path.replace(os.sep, "/")
+            return folder + rest if "/" in folder + rest.rstrip("/") else f"/{folder}{rest}"
+    return pattern
 
 
 def take(code: Repo | None, patterns: Sequence[str]) -> dict[str, Any] | None:

@@ -128,3 +128,22 @@ def test_personal_entries_are_found_here_only_until_promoted(world, a, repo):
     everything = world.remote.git("cat-file", "--batch-all-objects", "--batch")
     assert "Prefer small modules" in everything and "private idea" not in everything
     assert "not personal" in a.kb("promote", note, code=1).err
+
+
+def test_files_may_be_named_as_the_shell_has_them(repo):
+    repo.commit({"src/net/dns.py": "", "src/web/a.js": "", "web/b.js": "", "top.txt": ""})
+    meant = {
+        "net/dns.py": "src/net/dns.py",
+        "./net/*.pyi": "src/net/*.pyi",
+        "../top.txt": "/top.txt",
+        f"{repo.path}/src/new.py": "src/new.py",
+        f"{repo.path}/*.md": "/*.md",
+        "web/**": "web/**",  # the root has one too
+        "later/**": "later/**",
+        "*.sql": "*.sql",
+    }
+    flags = [word for given in meant for word in ("--files", given)]
+    added = repo.at("src").json("add", "fact", "net", "Resolver", *flags)
+    assert sorted(added["files"]) == sorted(meant.values())
+    assert repo.at("src").json("edit", added["id"], "--files", "net/")["files"] == ["net/"]
+    assert repo.at("src").json("edit", added["id"], "--files", "net/**")["files"] == ["src/net/**"]

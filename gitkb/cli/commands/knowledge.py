@@ -12,7 +12,7 @@ from gitkb.cli.call import Call, Group, command, options
 from gitkb.cli.output import Span, table
 from gitkb.cli.render import records as render
 from gitkb.knowledge import areas, entries
-from gitkb.store.kinds import as_glob, one_of
+from gitkb.store.kinds import one_of
 from gitkb.text import counted
 
 
@@ -31,7 +31,7 @@ def take_rule(
     rule_file = None if path is None else (path, text_input.read_file(path))
     values["rule"] = rule = enforcement.described(pattern, regex, rule_file, language) or {}
     wanted = values.get("files") or files or enforcement.default_files(rule)
-    values["files"] = [as_glob(call.kb.home, glob) for glob in wanted]
+    values["files"] = remembering.globs_given(call.kb, call.kb.home, "decision", wanted)
     return existing_matches(call.kb, rule, values["files"])
 
 
