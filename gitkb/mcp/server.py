@@ -18,7 +18,7 @@ from pydantic import AnyUrl
 from gitkb import __version__
 from gitkb.actor import current_session, is_unnamed, tidy
 from gitkb.app import status
-from gitkb.app.kb import Kb
+from gitkb.app.kb import Kb, launched_with
 from gitkb.cards import holding
 from gitkb.context import budget, wording
 from gitkb.errors import KbError, explain
@@ -44,6 +44,16 @@ def _compact(schema: Any) -> Any:
     if "properties" in schema:
         kept["properties"] = {name: _compact(each) for name, each in schema["properties"].items()}
     return kept
+
+
+def _moved(kb: Kb, folder: str) -> Kb:
+    """In a card's worktree, with the workspaces that the session has where it runs."""
+    here = {"git_dir": kb.code.git_dir, "root": kb.code.folder, "folder": os.getcwd()}
+    notes = {**here, "launched_with": launched_with(), **kb.session_notes, "acts_as": kb.session}
+    kb.close()
+    moved = Kb(session=kb.session, folder=folder)
+    moved.members = moved.members_of(notes)
+    return moved
 
 
 class Server(FastMCP):
@@ -75,8 +85,7 @@ class Server(FastMCP):
             return kb
         for card in reversed(membership.held_cards(kb.team, kb.session, None)):
             if folder := worktrees.by_branch(kb.code).get(holding.BRANCH_PREFIX + card.id):
-                kb.close()
-                return Kb(session=kb.session, folder=folder)
+                return _moved(kb, folder)
         return kb
 
     async def _with_kb(self, act: Callable[[Kb], Any]) -> Any:
@@ -100,7 +109,7 @@ class Server(FastMCP):
                 text, failed = await self._with_kb(lambda kb: answer(kb, arguments)), False
             except Exception as exception:
                 error, failed = explain(exception), True
-                hint = [f"hint: {error.hint}"] * bool(error.hint)
+                hint = [f"hint: {error.hint}"] if error.hint else []
                 text = "\n".join([error.message, *error.details, *hint])
             content = types.TextContent(type="text", text=_bounded(text))
             return types.CallToolResult(content=[content], isError=failed)

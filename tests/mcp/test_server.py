@@ -26,6 +26,8 @@ def test_knowledge_tools_resources_and_prompts(repo):
         assert "NAT drops" in kb.call("kb_load", area="net")
         assert "NAT" not in kb.call("kb_list", kind="decision")
         assert "[proposed]" in kb.call("kb_why", path="src/a.py")
+        assert "[proposed]" in kb.call("kb_why", path="src/a.py:1")
+        assert "cannot trace" in kb.call("kb_why", fails=True, path="src/a.py:9")
         assert "Confirmed" in kb.call("kb_confirm", id=added.split()[2].rstrip("."))
         kb.call("kb_work_state", phase="two", next="")
         kb.call("kb_work_journal", text="Looked around")
@@ -83,7 +85,9 @@ def test_a_card_goes_from_plan_to_review_with_tools_alone(repo):
         assert "card's branch" in kb.call("kb_commit", fails=True, message="Nope")
         kb.call("kb_card_create", title="Add a", files=["src/**"], criteria=["It exists"])
         assert "Add a" in kb.call("kb_card_list", ready=True)
+        with_workspace(repo)  # the card is not in it
         assert "It exists" in kb.call("kb_lease_take")
+        assert "Keep it up" in kb.call("kb_work_state")
         work = repo.at(repo.json("lease", "list")[0]["worktree"])
         assert "pending" in kb.call("kb_add", kind="fact", area="net", text="a is text")
         work.write({"src/b.txt": f"key {aws_key()}\n"})

@@ -1,5 +1,6 @@
 """Finding and recording knowledge."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -77,6 +78,9 @@ def kb_show(kb: Kb, id: str) -> str:
 @tool(only_reads=True)
 def kb_why(kb: Kb, path: str, line: int | None = None) -> str:
     """The decisions, gotchas and cards behind a file or folder. Ask before changing it."""
+    name, _, number = path.rpartition(":")
+    if name and number.isdecimal() and not os.path.lexists(in_project(kb, path)):
+        path, line = name, int(number)  # as the command line has it
     place = in_project(kb, path)
     own, files = paths.from_root(kb.code, place), paths.expanded(kb.code, [place])
     found = explaining.why(kb.code, kb.stores, kb.standing, kb.renames, own, files, line)
