@@ -12,6 +12,8 @@ from gitkb.agents.protocol import Event
 from gitkb.app import informing
 from gitkb.app.kb import Kb, launched_with
 from gitkb.context.builder import Turn
+from gitkb.errors import KbError
+from gitkb.git.repo import Repo
 from gitkb.sessions import membership, records
 from gitkb.sessions.memory import Notes, harness_process
 from gitkb.store import Change
@@ -26,6 +28,20 @@ _STARTS_AND_ENDS = (protocol.START, protocol.SUBAGENT, protocol.END, protocol.SU
 def acting_session(event: Event) -> str:
     """The key that the agent's own commands will act under."""
     return tidy(os.environ.get("GITKB_SESSION") or event.session)[:200] or event.harness
+
+
+def _in_project(code: Repo, path: str) -> str | None:
+    """A file's name in the project, in whichever worktree it is: a card's is not the session's."""
+    top = os.path.dirname(path)
+    while top != os.path.dirname(top) and not os.path.lexists(os.path.join(top, ".git")):
+        top = os.path.dirname(top)
+    root = code.folder
+    if top != root and os.path.lexists(os.path.join(top, ".git")):
+        with contextlib.suppress(KbError):
+            if Repo.discover(top).common_dir == code.common_dir:
+                root = top
+    inside = os.path.join(root, "")
+    return path.removeprefix(inside).replace(os.sep, "/") if path.startswith(inside) else None
 
 
 class Hook:
@@ -49,6 +65,7 @@ class Hook:
             self._record_start()
         elif moment in (protocol.END, protocol.SUBAGENT_END):
             self._record_end()
+            self._end_subagents()
         if self._is_beat_due:
             self._heartbeat()
         if moment in _STARTS_AND_ENDS or self.event.data.get("is_error") is True:
@@ -66,7 +83,7 @@ class Hook:
         if self.key == self.actor:
             kb.session_notes = notes
         repo = kb.code_if_any or kb.stores[0].repo
-        notes.update(harness=event.harness, acts_as=self.actor, git_dir=repo.git_dir)
+        notes.update(key=self.key, harness=event.harness, acts_as=self.actor, git_dir=repo.git_dir)
         notes.update(folder=os.getcwd(), root=repo.folder)
         notes["ended"] = event.moment in (protocol.END, protocol.SUBAGENT_END)
         own_transcript = "transcript_path" if self.key == self.actor else "agent_transcript_path"
@@ -94,10 +111,7 @@ class Hook:
     def _context(self, notes: Notes, starts: bool) -> str:
         event, code = self.event, self.kb.code_if_any
         touched = protocol.touched_files(event) if event.moment == protocol.TOOL else []
-        root = os.path.join(code.folder, "") if code else None
-        files = [
-            p[len(root) :].replace(os.sep, "/") for p in touched if root and p.startswith(root)
-        ]
+        files = [name for path in touched if code and (name := _in_project(code, path))]
         prompt = notes.pop("prompt", "") or event.text("prompt")
         turn = Turn(starts, prompt, files, tokens=informing.tokens_allowed(self.kb))
         if starts and notes.get("compacted"):
@@ -144,6 +158,21 @@ class Hook:
                 self._update({"harness": self.event.harness, **over, **parent}, touches)
                 for other in (m for m in members if m.store is not store):
                     other.store.write([other.workspace.change("touch")], "session")
+
+    def _end_subagents(self) -> None:
+        """They cannot outlive their parent, and not every harness says when they stop."""
+        store = self.kb.stores[0]
+
+        def plan() -> list[Change]:
+            return [
+                session.change("update", {"status": records.DONE, "urgency": None})
+                for session in store.select(["session"], status=records.STATUSES[:-1])
+                if session.text("parent") == self.key
+                and self.kb.memory.read(records.key_of(session)).get("acts_as") == self.key
+            ]
+
+        if plan():
+            store.write(plan, "session")
 
     def _heartbeat(self) -> None:
         kb = self.kb

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitkb.app.kb import Kb
 from gitkb.context import budget, hand_edits
-from gitkb.context.budget import Fitted, Item
+from gitkb.context.budget import Fitted
 from gitkb.context.builder import Builder, Sources, Turn
 from gitkb.errors import BadInput
 from gitkb.sessions import membership
@@ -38,15 +38,14 @@ def _sources(kb: Kb) -> Sources:
     )
 
 
-def _hand_edits(kb: Kb, builder: Builder, notes: Notes, own: Collection[str]) -> Iterator[Item]:
-    """`own` are files that the session has just written itself."""
+def _hand_edits(kb: Kb, builder: Builder, notes: Notes) -> Iterator[hand_edits.HandEdit]:
     for member in builder.members:
         folder = kb.documents_folder(member.store, member.workspace)[0]
         before = notes.setdefault("documents", {}).get(folder, {})
         now = notes["documents"][folder] = hand_edits.stamps(folder)
         changed = [path for path in {*before, *now} if before.get(path) != now.get(path)]
-        if others := [path for path in changed if f"{folder}/{path}" not in own]:
-            yield from hand_edits.items(member, folder, others)
+        if changed:
+            yield from hand_edits.among(member, folder, changed)
 
 
 def tokens_allowed(kb: Kb) -> int:
@@ -60,13 +59,17 @@ def tokens_allowed(kb: Kb) -> int:
 
 
 def build(kb: Kb, notes: Notes, turn: Turn, written: Collection[str] = ()) -> Fitted:
+    """`written` are files that the session has just written itself."""
     builder = Builder(_sources(kb), notes)
     if turn.starts:
         notes["documents"] = {}
-    edits = list(_hand_edits(kb, builder, notes, written))
+    edits = list(_hand_edits(kb, builder, notes))
+    others = [edit.item for edit in edits if f"{edit.folder}/{edit.path}" not in written]
     whole = (kb.code_if_any or kb.stores[0].repo).flag("kb.context.whole")
-    fitted = builder.build(turn._replace(extra=[*turn.extra, *edits], whole_workspaces=whole))
-    for item in fitted.dropped:
-        for stamps in notes["documents"].values() if item in edits and fitted.delivered else ():
-            stamps[item.key.partition(":file:")[2]] = []  # so that it looks changed next time
+    fitted = builder.build(turn._replace(extra=[*turn.extra, *others], whole_workspaces=whole))
+    for edit in edits:
+        if edit.item not in fitted.dropped:  # so it is no news when it reaches the store
+            builder.told[edit.document] = edit.item.version
+        elif fitted.delivered:
+            notes["documents"][edit.folder][edit.path] = []  # so that it looks changed next time
     return fitted

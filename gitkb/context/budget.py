@@ -84,14 +84,14 @@ def _footer(dropped: Sequence[Item]) -> str:
     example = f" (git kb show {', '.join(names)})" if names else ""
     return (
         f"{counted(len(dropped), 'more item')} did not fit{example}."
-        " Later turns bring them; 'git kb context --explain' lists them.\n"
+        " Later turns bring them; 'git kb context --next --explain' lists them.\n"
     )
 
 
 def _choose(items: Sequence[Item], room: int) -> set[str]:
     chosen, opened = set(), set()
     for item in sorted(items, key=lambda each: each.priority):
-        needs = _size(_line(item) + item.section.around("") * (item.section not in opened))
+        needs = _size(_line(item) if item.section in opened else item.section.around(_line(item)))
         if needs <= room:
             room -= needs
             chosen.add(item.key)
@@ -117,4 +117,4 @@ def fit(candidates: Iterable[Item], tokens: int) -> Fitted:
         sections[item.section] = sections.get(item.section, "") + _line(item)
     body = "".join(section.around(lines) for section, lines in sections.items())
     text = _OPENING + body + (_footer(dropped) if dropped else "") + _CLOSING
-    return Fitted(text if delivered else "", delivered, dropped)
+    return Fitted(text if items else "", delivered, dropped)

@@ -13,6 +13,7 @@ from gitkb.sessions import records as sessions
 from gitkb.sessions.membership import Member
 from gitkb.sessions.memory import Notes
 from gitkb.store import Record, Store
+from gitkb.store.events import PERSONAL
 from gitkb.work import documents, workspaces
 
 _JOURNAL, _TOP_ENTRIES, _RECALLED, _DOCUMENTS, _COVERING = 3, 8, 5, 30, 12
@@ -48,6 +49,8 @@ class Builder:
         self.sources = sources
         self.members = [m for m in sources.members if workspaces.is_injected(m.workspace)]
         self.areas = {area for member in self.members for area in member.workspace.items("areas")}
+        # A subagent's commands run as its parent, but it has a status of its own.
+        self.key: str | None = notes.get("key") or sources.session
         self._notes = notes
         self._entries: dict[str, tuple[Store, Record]] = {}
 
@@ -60,6 +63,7 @@ class Builder:
         notes, tips = self._notes, {store.label: store.tips for store in self.sources.stores}
         if turn.starts or "cursor" not in notes:
             notes.update(told={}, cursor=tips, owed=[], opened=[], workspaces=[], covered=[])
+            notes.pop("recalled", None)
         # Following a file through renames asks git, so it is done once while the store is still.
         covered = notes["covered"] if notes["cursor"] == tips else []
         turn = turn._replace(files=[path for path in turn.files if path not in covered])
@@ -74,7 +78,8 @@ class Builder:
         if turn.whole_workspaces:
             self._forget_workspaces({item.section for item in items})
         openings = {name: list(make()) for name, make in self._unopened().items()}
-        items += itertools.chain(*openings.values(), self._recalled(turn))
+        recalled = [*self._recalled(turn), *self._recalled_earlier()]
+        items += itertools.chain(*openings.values(), recalled)
         fitted = budget.fit(self._worded(list(filter(self._is_new, items))), turn.tokens)
         self.told.update({item.key: item.version for item in fitted.delivered})
         dropped = {item.key for item in fitted.dropped}
@@ -87,9 +92,18 @@ class Builder:
         ]
         waiting = dict.fromkeys(owed[item.key] for item in fitted.dropped if item.key in owed)
         notes["owed"] = [] if is_stuck else list(waiting)[:_MOST_OWED]
-        notes["covered"] = [*covered, *(() if dropped else turn.files)][-_MOST_FILES:]
+        later = {i.key: [i.priority, i.why] for i in recalled if i.key in dropped and not is_stuck}
+        notes["recalled"] = dict(itertools.islice(later.items(), _MOST_OWED))
+        notes["covered"] = [*covered, *turn.files][-_MOST_FILES:]
         notes.update(cursor=tips, workspaces=[m.workspace.name for m in self.members])
-        return fitted
+        return self._said_once(fitted)
+
+    def _said_once(self, fitted: Fitted) -> Fitted:
+        """A turn in which nothing fits says so, unless an earlier one named the same items."""
+        left_out = {f"dropped:{item.key}": item.version for item in fitted.dropped}
+        is_repeat = not fitted.delivered and left_out.items() <= self.told.items()
+        self.told.update(left_out)
+        return fitted._replace(text="") if is_repeat else fitted
 
     def _is_new(self, item: Item) -> bool:
         return self.told.get(item.key) != item.version
@@ -130,7 +144,7 @@ class Builder:
     def _session(self) -> Iterator[Item]:
         yield wording.introduction(bool(self.sources.members))
         for store in self.sources.stores:
-            if session := sessions.get(store, self.sources.session or ""):
+            if session := sessions.get(store, self.key or ""):
                 yield from self.override(session)
         yield from wording.area_index(self.sources.stores)
 
@@ -138,8 +152,7 @@ class Builder:
         if person := session.text("overridden_by"):
             text = f"{person.partition(' <')[0]} set this session's status to"
             text += f" {session.text('status')}. {session.text('reason')}"
-            item = wording.notice(session.id, text, "a person overrode its status")
-            yield item._replace(version=budget.version_of(text, session.updated))
+            yield wording.notice(session.id, text, "a person overrode its status")
 
     def fields(self, workspace: Record, why: str) -> Iterator[Item]:
         for field in (*wording.WORKSPACE_FIELDS, "handoff"):
@@ -150,13 +163,15 @@ class Builder:
     def _workspace(self, member: Member) -> Iterator[Item]:
         store, workspace, reasons = member
         why = f"the session belongs to {workspace.name} ({', '.join(reasons)})"
+        if store.label == PERSONAL:
+            yield wording.personal_workspace(workspace, why)
         yield from self.fields(workspace, why)
         for entry in workspaces.journal(store, workspace, _JOURNAL):
-            yield from [wording.journal(entry, why)] * (not entry.text("status"))
+            if not entry.text("status"):
+                yield wording.journal(entry, why)
         for document in documents.listing(store, workspace)[:_DOCUMENTS]:
-            yield from [wording.document(document, why, changed=False)] * (
-                not document.text("status")
-            )
+            if not document.text("status"):
+                yield wording.document(document, why, changed=False)
         yield from wording.backlog(store, workspace, why)
         yield from self.top_entries(workspace)
 
@@ -201,6 +216,14 @@ class Builder:
             cue = Cue(text=turn.prompt, areas=self.areas)
             for each in recall(stores, cue, standing, None, _RECALLED):
                 yield self.entry(each.store, each.entry, budget.RECALLED, "; ".join(each.reasons))
+
+    def _recalled_earlier(self) -> Iterator[Item]:
+        """What an earlier turn recalled and had no room for."""
+        waiting = self._notes.get("recalled", {})
+        for store in self.sources.stores if waiting else ():
+            for entry in store.select(id=list(waiting)):
+                if self.sources.standing.is_recallable(store, entry):
+                    yield self.entry(store, entry, *waiting[entry.id])
 
     def entry(
         self, store: Store, entry: Record, priority: int, why: str, at: Section = wording.KNOWLEDGE

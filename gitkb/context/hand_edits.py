@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from gitkb import text
 from gitkb.context import budget, wording
@@ -12,6 +13,13 @@ from gitkb.work import documents
 
 _READ_BYTES = 1 << 20
 Stamps = dict[str, list[int]]
+
+
+class HandEdit(NamedTuple):
+    folder: str
+    path: str
+    document: str  # the id of the record that it will go into
+    item: Item
 
 
 def stamps(folder: str) -> Stamps:
@@ -28,36 +36,42 @@ def stamps(folder: str) -> Stamps:
     return found
 
 
-def key_of(member: Member, path: str) -> str:
-    return f"{member.workspace.id}:file:{path}"
+def _content(folder: str, path: str) -> str | None:
+    try:
+        with open(os.path.join(folder, path), "rb") as file:
+            return text.decode_document(file.read(_READ_BYTES))
+    except OSError:
+        return None
 
 
-def items(member: Member, folder: str, paths: Collection[str]) -> Iterator[Item]:
+def _what_happened(content: str | None, stored: str) -> str:
     from gitkb import secrets
+
+    if content is None:
+        return "was removed from the documents folder, or cannot be read"
+    known = set(stored.split("\n"))
+    # Masked whole, since a secret may span lines that the stored text does not all lack.
+    added = [line for line in secrets.mask(content).split("\n") if line not in known]
+    lines = budget.clipped("\n".join(added), 600)
+    return f"was edited by hand; its new lines:\n{lines}" if lines else "was edited by hand"
+
+
+def among(member: Member, folder: str, paths: Collection[str]) -> Iterator[HandEdit]:
+    from gitkb.work.unrecorded import SyncedFolder
 
     store, workspace, _ = member
     stored = {d.text("path"): d.text("text") for d in documents.listing(store, workspace)}
+    synced = SyncedFolder(store, workspace, folder)
     for path in sorted(paths):
-        try:
-            with open(os.path.join(folder, path), "rb") as file:
-                content = text.decode_document(file.read(_READ_BYTES))
-        except FileNotFoundError:
-            if path not in stored:
-                continue
-            said = "was removed from the documents folder"
-        else:
-            if content == stored.get(path):
-                continue
-            known = set(stored.get(path, "").split("\n"))
-            # Masked whole, since a secret may span lines that the stored text does not all lack.
-            added = [line for line in secrets.mask(content).split("\n") if line not in known]
-            lines = budget.clipped("\n".join(added), 600)
-            said = "was edited by hand" + f"; its new lines:\n{lines}" * bool(lines)
-        yield Item(
-            key_of(member, path),
-            budget.version_of(said),
+        content = _content(folder, path)
+        if content == stored.get(path) or (content is not None and synced.held(path, content)):
+            continue
+        item = Item(
+            f"{workspace.id}:file:{path}",
+            wording.document_version(content),
             wording.home(workspace.name),
             budget.RECENT,
-            f"document {path} {said}",
+            f"document {path} {_what_happened(content, stored.get(path, ''))}",
             f"it differs from the store in {folder}",
         )
+        yield HandEdit(folder, path, store.id_for("document", workspace.name, path), item)

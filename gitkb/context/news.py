@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _KINDS = {*entries.KINDS, "workspace", "journal", "document", "card", "comment", "lease", "session"}
 _MOST = 200  # of a large import or pull, the rest is left to recall
 _WHY = "it changed since the last turn"
+_OWN_VERSION = -1  # the session knows its own write, which no item's version matches
 
 
 def _writing(item: Item, events: Sequence[Event]) -> Sequence[Event]:
@@ -45,12 +46,24 @@ class News:
             histories = store.histories([record.id for record in changed if record.id in ids])
             for record in changed:
                 events = [e for e in histories.get(record.id, ()) if e.id in new_events]
+                self._note_own(record, events)
                 for item in self._about(store, record):
                     if self._is_own(item, record, events):
                         self._builder.told[item.key] = item.version
                     else:
                         self.sources_of[item.key] = record.id
                         yield self._attributed(item, record, events)
+
+    def _note_own(self, record: Record, events: Sequence[Event]) -> None:
+        """So that it hears when someone undoes, rejects or deletes what it has just written."""
+        for event in events:
+            if not self._me or event.session != self._me or event.action == "number":
+                continue
+            if record.kind == "workspace":
+                fields = (*event.set, *event.unset, *event.add, *event.remove)
+                self._builder.told.update({f"{record.id}:{f}": _OWN_VERSION for f in fields})
+            else:
+                self._builder.told[record.id] = _OWN_VERSION
 
     def _attributed(self, item: Item, record: Record, events: Sequence[Event]) -> Item:
         """A workspace has many writers, so each changed field names its own."""
@@ -62,8 +75,13 @@ class News:
 
     def _concerning(self, store: Store, ids: Sequence[str]) -> list[Record]:
         found = [r for r in store.select(id=ids, deleted=None) if self._matters(store, r)]
-        # Entries are the many; all else is about this session's own work.
-        return sorted(found, key=lambda r: (r.kind not in entries.KINDS, r.clock))[-_MOST:]
+
+        def is_about_own_work(record: Record) -> bool:
+            if record.kind == "card":
+                return record.id in self._cards or self._is_in_own_workspace(store, record)
+            return record.kind not in entries.KINDS
+
+        return sorted(found, key=lambda record: (is_about_own_work(record), record.clock))[-_MOST:]
 
     def _matters(self, store: Store, record: Record) -> bool:
         builder = self._builder
@@ -71,15 +89,21 @@ class News:
             is_near = not builder.areas or record.text("area") in builder.areas
             is_muted = builder.sources.members and not builder.members
             is_wanted = (is_near or record.kind == "decision") and not is_muted
-            return record.id in builder.told or is_wanted
+            is_own = self._me and record.session == self._me
+            return bool(record.id in builder.told or is_wanted or is_own)
         if record.kind == "session":
-            return sessions.key_of(record) == self._me
+            return sessions.key_of(record) == builder.key
         if record.kind == "lease" or record.id in self._cards:
             return True
         if record.kind == "comment":
             return record.text("card") in self._cards
+        has_landed = record.kind == "card" and record.text("status") == "complete"
+        return has_landed or self._is_in_own_workspace(store, record)
+
+    def _is_in_own_workspace(self, store: Store, record: Record) -> bool:
         slug = record.name if record.kind == "workspace" else record.text("workspace")
-        is_member = any(m.store is store and m.workspace.name == slug for m in builder.members)
+        members = self._builder.members
+        is_member = any(m.store is store and m.workspace.name == slug for m in members)
         return is_member and record.text("status") != "proposed"
 
     def _is_own(self, item: Item, record: Record, events: Sequence[Event]) -> bool:
@@ -127,11 +151,14 @@ class News:
     def _card(self, store: Store, card: Record) -> Iterator[Item]:
         if card.id in self._cards and not card.deleted:
             yield from self._builder.card(store, card)
-        elif card.text("workspace"):
+        elif self._is_in_own_workspace(store, card):
             yield wording.card_news(store, card, _WHY)
         if card.text("status") == "complete":  # what was written under its lease now counts
-            for entry in store.select(list(entries.KINDS), card=card.id):
-                yield from self._entry(store, entry) if self._matters(store, entry) else ()
+            written = store.select(list(entries.KINDS), card=card.id)
+            replaced = [old for entry in written for old in entry.items("supersedes")]
+            for entry in (*written, *store.select(id=replaced)):
+                if self._matters(store, entry):
+                    yield from self._entry(store, entry)
 
     def _lease(self, store: Store, lease: Record) -> Iterator[Item]:
         card = store.get(lease.text("card"))
@@ -141,12 +168,11 @@ class News:
         if self._me and (lease.session == self._me or card.id in self._cards):
             text = f"The lease on card {card.name} is {states.of(lease)}. {lease.text('reason')}"
             if states.of(lease) != states.LEASED or replaced:
-                held = f" It is held by {lease.author}." * bool(
-                    replaced and lease.session != self._me
-                )
+                is_anothers = replaced and lease.session != self._me
+                held = f" It is held by {lease.author}." if is_anothers else ""
                 yield wording.notice(lease.id, text.strip() + held, _WHY)
         elif self._me and any(earlier.session == self._me for earlier in replaced):
             text = f"Your lease on card {card.name} has passed to {lease.author}."
             yield wording.notice(lease.id, text, _WHY)
-        elif self._matters(store, card):
+        elif self._is_in_own_workspace(store, card):
             yield wording.card_news(store, card, _WHY)

@@ -8,12 +8,16 @@ from gitkb.context import budget
 from gitkb.context.budget import Item, Section, clipped, version_of
 from gitkb.knowledge import entries
 from gitkb.store import Record, Store
+from gitkb.store.events import PERSONAL
 from gitkb.work import documents, workspaces
 
 SESSION, AREAS, KNOWLEDGE = Section("session"), Section("areas"), Section("knowledge")
 WORKSPACE_FIELDS = ("name", "objective", *workspaces.STATE, "areas", "jira", "wiki", "repos")
 ENTRY_KINDS = tuple(entries.KINDS)
-_ENTRY_FIELDS = ("title", "text", "resolution", "steps", "url", "files", "rule", "zone")
+_ENTRY_FIELDS = (
+    *("number", "title", "context", "text", "resolution", "steps", "url"),
+    *("files", "rule", "zone"),
+)
 _LONG, _SHORT = 1200, 600
 _SUMMED_CARDS = 300
 
@@ -23,7 +27,8 @@ def home(workspace: str) -> Section:
 
 
 def who(author: str | None, session: str | None) -> str:
-    return (author or "an import").partition(" <")[0][:60] + "'s agent" * bool(session)
+    name = (author or "an import").partition(" <")[0][:60]
+    return f"{name}'s agent" if session else name
 
 
 def byline(record: Record) -> str:
@@ -66,10 +71,20 @@ def workspace_field(workspace: Record, field: str, why: str) -> Item:
     return Item(key, version_of(value), section, priority, text, why, workspace.name)
 
 
+def personal_workspace(workspace: Record, why: str) -> Item:
+    text = "[personal] This workspace is the user's own; the team cannot see it."
+    return Item(f"{workspace.id}:personal", 0, home(workspace.name), budget.STATE, text, why)
+
+
 def journal(entry: Record, why: str) -> Item:
     said = "(deleted)" if entry.deleted else clipped(entry.text("text"), _SHORT, entry.name)
     text, section = f"journal ({byline(entry)}): {said}", home(entry.text("workspace"))
     return Item(entry.id, version_of(said), section, budget.RECENT, text, why, entry.name)
+
+
+def document_version(content: str | None) -> int:
+    """None for one that is gone."""
+    return version_of(content and content.replace("\r\n", "\n").strip())
 
 
 def document(record: Record, why: str, *, changed: bool) -> Item:
@@ -81,7 +96,8 @@ def document(record: Record, why: str, *, changed: bool) -> Item:
         text += f" now reads: {clipped(content, _SHORT, record.name)}"
     elif about := documents.description(record):
         text += f": {clipped(about, 120)}"
-    version, section = version_of(content, record.deleted), home(record.text("workspace"))
+    version = document_version(None if record.deleted else content)
+    section = home(record.text("workspace"))
     priority = budget.RECENT if changed else budget.BACKGROUND
     return Item(record.id, version, section, priority, text, why, record.name)
 
@@ -99,7 +115,7 @@ def backlog(store: Store, workspace: Record, why: str) -> Iterator[Item]:
         holder = holding.winner(leases.get(card.id, []), store.now())
         columns[planning.status(card, holder, store.now())].append(card)
     counts = ", ".join(f"{len(held)} {status}" for status, held in columns.items() if held)
-    among = f" (of the newest {_SUMMED_CARDS})" * (len(cards) == _SUMMED_CARDS)
+    among = f" (of the newest {_SUMMED_CARDS})" if len(cards) == _SUMMED_CARDS else ""
     first = sorted(columns["planned"], key=planning.order)[:3]
     text = "\n".join([f"cards{among}: {counts}", *(f"{c.name} {c.title}" for c in first)])
     if cards:
@@ -145,18 +161,24 @@ def entry_version(entry: Record, status: str) -> int:
 
 def entry_text(store: Store, entry: Record, status: str, is_stale: bool) -> str:
     name = store.alias(entry) or entry.name
-    marks = [status] * (status != "accepted") + ["stale"] * is_stale
-    marks += ["archived"] * (entries.zone(entry) == entries.ARCHIVE)
-    marks += ["enforced"] * (bool(entry.fields.get("rule")) and status == "accepted")
-    heading = f"{entry.kind} {name}" + "".join(f" [{mark}]" for mark in marks)
     if entry.deleted:
-        return f"{entry.kind} {name} was deleted: {entry.title}"
+        return f"{entry.kind} {name} was deleted: {entry.title}".removesuffix(": ")
+    marks = {
+        status: status != "accepted",
+        "stale": is_stale,
+        "archived": entries.zone(entry) == entries.ARCHIVE,
+        "enforced": status == "accepted" and entry.fields.get("rule"),
+        "personal": store.label == PERSONAL,
+    }
+    heading = f"{entry.kind} {name}" + "".join(f" [{mark}]" for mark in marks if marks[mark])
     lines = [entry.text("text")]
     if entry.kind == "decision":
         lines = [entry.text("title"), entries.reason(entry)]
-    lines += [f"Resolution: {entry.text('resolution')}"] * bool(entry.text("resolution"))
+    if resolution := entry.text("resolution"):
+        lines.append(f"Resolution: {resolution}")
     lines += [f"{number}. {step}" for number, step in enumerate(entry.items("steps"), 1)]
-    lines += [entry.text("url")] * (entry.text("url") not in entry.text("text"))
+    if entry.text("url") not in entry.text("text"):
+        lines.append(entry.text("url"))
     about = [entry.text("area"), " ".join(entry.items("files")[:3]), byline(entry)]
     said = clipped("\n".join(lines), _SHORT, entry.name)
     return f"{heading} ({clipped('; '.join(filter(None, about)), 200)}): {said}"

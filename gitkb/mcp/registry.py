@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from gitkb.app.kb import Kb
 from gitkb.context import budget, wording
 from gitkb.store import Record, Store
+from gitkb.store.events import PERSONAL
 
 Function = TypeVar("Function", bound=Callable[..., str])
 MOST_ANSWER_BYTES = 24_000
@@ -49,7 +50,8 @@ def described(kb: Kb, found: Sequence[tuple[Store, Record]]) -> list[str]:
             return wording.card_news(store, record, "").text
         said = budget.clipped(record.text("text"), 300, record.name)
         place = " ".join(filter(None, map(record.text, ("workspace", "path"))))
-        return f"{record.kind} {record.name} ({place}; {wording.byline(record)}): {said}"
+        mark = " [personal]" if store.label == PERSONAL else ""
+        return f"{record.kind} {record.name}{mark} ({place}; {wording.byline(record)}): {said}"
 
     return [line(*pair) for pair in found]
 
