@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gitkb import models, secrets
 from gitkb.actor import current_actor
-from gitkb.app import capturing, checking, paths, review_subjects
+from gitkb.app import capturing, checking, paths, review_subjects, spending
 from gitkb.app.kb import Kb
 from gitkb.app.publishing import publish
 from gitkb.app.views import View, Views
@@ -32,6 +32,7 @@ from gitkb.text import counted
 DEFAULT_BUDGET = 120_000
 _REPORTS_SEARCHED = 500
 _LISTED = 200
+_WAY_TO_FEWER = "leave out generated files with checks.ignore, or lenses with --skip"
 
 
 class Order(NamedTuple):
@@ -85,9 +86,10 @@ class Review:
         )
         around = checking.surroundings(self.kb)
         report = checking.judged(around, subject.judge, subject.target, request)
+        no_store = [] if around.stores else [checking.NO_STORE]
         return report._replace(
             findings=[*subject.findings, *report.findings],
-            skipped=[*subject.skipped, *report.skipped, *[checking.NO_STORE] * (not around.stores)],
+            skipped=[*subject.skipped, *report.skipped, *no_store],
         ).masked()
 
     def _task(self) -> prompts.Task:
@@ -149,13 +151,20 @@ class Review:
             "reused": list(known),
         }
 
-    def run(self, *, fresh: bool = False, tell: Callable[[str], None] = lambda _: None) -> Reviewed:
+    def run(
+        self,
+        *,
+        fresh: bool = False,
+        tell: Callable[[str], None] = lambda _: None,
+        consent: spending.Consent | None = None,
+    ) -> Reviewed:
         runner = models.choose(self.kb.code)
         known, wanted = self._split(runner, fresh)
         if not wanted:
             return self._finish(known, Spent())
         if runner:
             head, calls = self.subject.target.head, prompts.calls(self.task, wanted, runner.budget)
+            spending.require_consent(runner, len(calls), self.actor, consent, _WAY_TO_FEWER)
             size = sum(len(call.prompt) for call in calls)
             tell(f"asking {runner.label}: {counted(len(calls), 'call')}, {size:,} characters")
             asked, spent = asking.run(runner, self.kb.code, head, self.task, calls)

@@ -1,7 +1,7 @@
 """Scoring sessions, each once: from evidence, and with a model where there is one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitkb.agents import instructions
@@ -77,6 +77,15 @@ class Scorer:
             return True
         can_judge = self._options.runner and run.has_transcript and not card.is_judged
         return bool(can_judge) or not (card.is_final or run.is_running or run.awaits_review)
+
+    def require_consent(self, runs: Sequence[Run], consent: Callable[[str], bool]) -> None:
+        """Judging takes a call for each session that is due and has a transcript."""
+        if runner := self._options.runner:
+            from gitkb.app import spending
+
+            calls = sum(run.has_transcript and self.is_due(run) for run in runs)
+            actor = self._kb.stores[0].actor
+            spending.require_consent(runner, calls, actor, consent, "take fewer with --last N")
 
     def score(self, run: Run, transcript: Transcript | None = None) -> Outcome:
         if trail.is_judge(run.key):

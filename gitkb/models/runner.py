@@ -71,6 +71,7 @@ class Runner:
         self.label = f"{chosen.runner}:{chosen.name}" if chosen.name else chosen.runner
         self.budget = chosen.budget  # characters; callers split their material to fit
         self.jobs = chosen.jobs
+        self.max_calls = chosen.max_calls  # for one command, unless a person agrees to more
         self.reads_folder = chosen.runner not in _ENDPOINTS
         self._settings = chosen
         self._backend = backend

@@ -19,6 +19,7 @@ _VARIABLES = {
     "retries": "GITKB_MODEL_RETRIES",
     "jobs": "GITKB_MODEL_JOBS",
     "budget": "GITKB_MODEL_BUDGET",
+    "maxCalls": "GITKB_MODEL_MAX_CALLS",
     "maxTokens": "GITKB_MODEL_MAX_TOKENS",
 }
 
@@ -32,6 +33,7 @@ class Settings(NamedTuple):
     retries: int
     jobs: int
     budget: int
+    max_calls: int
     max_tokens: int | None
 
 
@@ -77,6 +79,7 @@ def read(repo: Repo) -> Settings | None:
         retries=int(number("retries", 3, least=0)),
         jobs=int(number("jobs", 4)),
         budget=int(number("budget", 120_000)),
+        max_calls=int(number("maxCalls", 40, least=0)),
         max_tokens=int(number("maxTokens", 8192)) if "maxTokens" in values else None,
     )
 

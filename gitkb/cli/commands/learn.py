@@ -48,6 +48,7 @@ def _chosen(scorer: "Scorer", last: int | None, since: str | None) -> list["Run"
 @click.option("--transcript", metavar="FILE", help="The session that a harness's file records.")
 @click.option("--force", is_flag=True, help="Score it again.")
 @click.option("--no-model", is_flag=True, help="Use evidence alone, though a model is set.")
+@click.option("--yes", is_flag=True, help="Agree to more model calls than kb.model.maxCalls.")
 @_judging
 def score(
     call: Call,
@@ -56,6 +57,7 @@ def score(
     since: str | None,
     transcript: str | None,
     no_model: bool,
+    yes: bool,
     **settings: Any,
 ) -> int:
     """Give sessions a score card.
@@ -85,12 +87,13 @@ def score(
         runs = [scorer.runs.of_transcript(transcript, told)]
     else:
         runs = _chosen(scorer, last, since) if session is None else [scorer.runs.named(session)]
+    scorer.require_consent(runs, lambda question: yes or call.confirm(question))
     views = []
     for run in runs:  # shown one by one, since a model is slow
         views.append(scoring.view(scorer.score(run, told)))
         if not call.out.json:
             call.out.result(None, render.score_card(views[-1]))
-    call.out.result(views, ["No session is waiting to be scored."] * (not views))
+    call.out.result(views, [] if views else ["No session is waiting to be scored."])
     results = [view["result"] for view in views]
     if failures := results.count(scoring.FAILED):
         call.out.warn(f"{counted(failures, 'session')} not scored; run the command again to retry")

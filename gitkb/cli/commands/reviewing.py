@@ -45,8 +45,10 @@ def _print(call: Call, done: "Reviewed", style: str, outputs: list[tuple[str, st
     }
     lines: list[Line] = list(render.review(view))
     lines += [f"Proposed decision {each.name}: {each.title}" for each in done.proposed]
-    lines += [f"Escalated to a person: {done.escalation}"] * bool(done.escalation)
-    lines += ["", *block(done.packet.text)] if done.packet else []
+    if done.escalation:
+        lines.append(f"Escalated to a person: {done.escalation}")
+    if done.packet:
+        lines += ["", *block(done.packet.text)]
 
     def rendered(name: str) -> str:
         if name in ("text", "json"):
@@ -90,6 +92,7 @@ def _hint(call: Call, view: dict[str, Any], code: int) -> None:
 @click.option("--submit", metavar="FILE", help="Take a packet's results from FILE, or - for stdin.")
 @click.option("--dry-run", is_flag=True, help="Show the prompts and their size, and send nothing.")
 @click.option("--fresh", is_flag=True, help="Ask again, even where a stored result stands.")
+@click.option("--yes", is_flag=True, help="Agree to more model calls than kb.model.maxCalls.")
 @options(routing_options, _format_options)
 def review(
     call: Call, /, name: str | None, style: str, output: tuple[str, ...], **flags: Any
@@ -109,6 +112,9 @@ def review(
         if sys.stderr.isatty() and not call.out.quiet:
             call.out.tell([news])
 
+    def consent(question: str) -> bool:
+        return flags["yes"] or call.confirm(question)
+
     outputs, order, path = _outputs(output), _order(name, flags), flags["submit"]
     if path is not None:
         if flags["dry_run"] or flags["fresh"]:
@@ -122,5 +128,6 @@ def review(
         call.out.result(view, render.dry_run(view))
         return 0
     else:
-        done = reviewing.Review(call.kb, order).run(fresh=flags["fresh"], tell=progress)
+        pending = reviewing.Review(call.kb, order)
+        done = pending.run(fresh=flags["fresh"], tell=progress, consent=consent)
     return _print(call, done, style, outputs)
