@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from gitkb.app import sessions, workers
+from gitkb.app import sessions
 from gitkb.app.views import View
+from gitkb.app.workers import Workers
 from gitkb.cards import leases, states
 from gitkb.landing import merging
 from gitkb.landing.work import Desk, Work
 from gitkb.sessions import records
 from gitkb.store.events import Event
-from gitkb.text import first_line, times
+from gitkb.text import first_line
 from gitkb.web import modes, work
 from gitkb.web.visit import Visit, seen
 
@@ -34,8 +35,8 @@ def show(visit: Visit) -> View:
     for desk in work.desks_of(kb):
         live = [each for each in work.unfinished(desk) if each.is_live]
         histories = desk.store.histories([(each.lease or each.card).id for each in live])
-        tip = work.known_tip(desk) if live else None
-        found += [_worker(visit, desk, x, tip, histories[(x.lease or x.card).id]) for x in live]
+        workers = Workers(visit.views, desk)
+        found += [_worker(workers, desk, x, histories[(x.lease or x.card).id]) for x in live]
     everyone = sessions.listing(kb, visit.views, ended=_ENDED_SESSIONS)
     listed = everyone[:_SESSIONS]
     for session in listed:
@@ -67,12 +68,13 @@ def _pressing_first(roots: Sequence[View], order: Sequence[str]) -> list[View]:
     )
 
 
-def _worker(visit: Visit, desk: Desk, each: Work, tip: str | None, events: Sequence[Event]) -> View:
-    view = workers.view(visit.views, desk, each)
+def _worker(workers: Workers, desk: Desk, each: Work, events: Sequence[Event]) -> View:
+    view = workers.view(each)
     recommended = modes.REVIEW if view["status"] in _OFFERED else modes.EXECUTION
     stored = _from_store(desk, each, events)
+    commits = [_moment("commit", time, subject) for time, subject in workers.commits(each)]
     # Times are whole seconds, and within one a commit comes after the taking and before the rest.
-    moments = [*stored[:1], *_commits(desk, each, tip), *stored[1:]]
+    moments = [*stored[:1], *commits, *stored[1:]]
     return view | {
         "own": desk.is_own(each),
         "heartbeat": each.lease and leases.last_heartbeat(desk.code, each.lease),
@@ -104,15 +106,6 @@ def _from_store(desk: Desk, each: Work, events: Sequence[Event]) -> list[View]:
 def _deed(event: Event) -> str:
     reason = event.set.get("reason")
     return _DEEDS[event.action] + (f": {reason}" if reason else "")
-
-
-def _commits(desk: Desk, each: Work, tip: str | None) -> list[View]:
-    if not (tip and each.commit) or each.commit == tip:
-        return []
-    listing = ("rev-list", "--no-commit-header", f"-{_MOMENTS}", "--reverse", "--format=%ct %s")
-    lines = desk.code.attempt(*listing, each.commit, "--not", tip).text.split("\n")
-    rows = (line.partition(" ") for line in lines if line)
-    return [_moment("commit", times.stamp(int(when)), subject) for when, _, subject in rows]
 
 
 def block(visit: Visit) -> View:

@@ -203,3 +203,18 @@ def test_a_repository_with_no_commit_has_every_mode(serve, world):
     for mode in ("planning", "execution", "review", "habitat"):
         assert web.http.get("/", params={"mode": mode}).status_code == 200
     assert "first commit" in web.post("planning/dispatch", 409, card=card)["hint"]
+
+
+def test_each_worker_costs_the_execution_page_one_git_process(serve, solo, tmp_path):
+    trace = tmp_path / "trace"
+    web = serve(solo, env={"GIT_TRACE": str(trace)})
+
+    def processes_with_another_worker(name):
+        solo.take(solo.card(name)).commit({name: "text\n"}, f"Add {name}")
+        web.get("execution")
+        trace.write_text("")
+        web.get("execution")
+        return trace.read_text().count("trace: built-in: git ")
+
+    with_one = processes_with_another_worker("a")
+    assert processes_with_another_worker("b") == with_one + 1
