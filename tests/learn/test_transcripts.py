@@ -155,3 +155,17 @@ def test_other_files_are_refused(read, tmp_path):
         read([{"name": "package"}])
     with pytest.raises(NotFound):
         transcripts.read(str(tmp_path))
+
+
+def test_a_documents_own_fields_may_follow_its_messages(tmp_path):
+    def read(document):
+        (tmp_path / "session.json").write_text(json.dumps(document, indent=2))
+        return transcripts.read(str(tmp_path / "session.json"))
+
+    gemini = read({"messages": [{"type": "gemini", "content": "Done"}], "sessionId": "g"})
+    assert (gemini.session, list(gemini.responses)) == ("g", ["Done"])
+
+    said = {"role": "user", "time": {"created": 2_000_000}}
+    messages = [{"info": said, "parts": [{"type": "text", "text": "Fix it"}]}]
+    opencode = read({"messages": messages, "info": {"id": "o", "time": {"created": 1_000_000}}})
+    assert (opencode.session, opencode.span[-1]) == ("o", "1970-01-01T00:33:20Z")

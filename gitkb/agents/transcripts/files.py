@@ -24,7 +24,7 @@ def _parsed(text: str) -> Entry | None:
 
 
 class Records:
-    """Each pass reads the file afresh. A document comes as its other fields, then each message."""
+    """Each pass reads the file afresh. A document comes as its other fields and each message."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -67,6 +67,9 @@ class Records:
         while True:
             position = between.end() if (between := _BETWEEN.match(buffer, position)) else position
             if buffer.startswith("]", position):
+                rest = buffer[position + 1 :] + file.read(_CHUNK)
+                if later_fields := _parsed("{" + rest.lstrip().removeprefix(",")):
+                    yield later_fields
                 return
             try:
                 item, position = _DECODER.raw_decode(buffer, position)
@@ -78,4 +81,5 @@ class Records:
                     return
                 buffer, position = buffer[position:] + more, 0
             else:
-                yield from [item] * isinstance(item, dict)
+                if isinstance(item, dict):
+                    yield item

@@ -185,7 +185,8 @@ def _gemini(records: Records, into: Transcript) -> None:
 def _opencode(records: Iterable[Entry], into: Transcript) -> None:
     for entry in records:
         info = _inner(entry, "info")
-        into.at(_inner(info, "time").get("created"))
+        if "parts" in entry or into.is_empty:  # the session's own fields may come last
+            into.at(_inner(info, "time").get("created"))
         into.agent = into.agent or _text(info, "agent")
         if "parts" not in entry and not into.session:
             into.session, into.folder = _text(info, "id"), _text(info, "directory")
