@@ -1,7 +1,6 @@
 """Turning values into HTML. Text from the store or the code reaches a page only as text."""
 
 import functools
-import json
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +20,7 @@ from gitkb.cards import planning
 from gitkb.knowledge import entries
 from gitkb.sessions import records
 from gitkb.text import counted, printable, times
+from gitkb.text.outline import outline
 from gitkb.web.chart import chart
 from gitkb.web.modes import MODES
 
@@ -111,13 +111,6 @@ def marked(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
     return Markup().join([*parts, text[done:]])
 
 
-def plain(value: object) -> str:
-    """Any stored value, for reading."""
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-
-
 def ago(stamp: object) -> Markup:
     if not (isinstance(stamp, str) and (then := times.seconds(stamp))):
         return Markup("never" if stamp is None else "undated")
@@ -146,7 +139,7 @@ _ENVIRONMENT = jinja2.Environment(
 _ENVIRONMENT.filters |= {
     "ago": ago,
     "chart": chart,
-    "plain": plain,
+    "plain": outline,
     "counted": counted,
     "highlighted": highlighted,
     "markdown": markdown,

@@ -221,3 +221,27 @@ def test_watch_scores_sessions_as_they_finish_and_rereads_config(repo, model):
         watch.communicate()
     (request,) = model.requests
     assert "Naming" in request.text
+
+
+def test_judging_more_sessions_than_the_limit_needs_agreement(repo, model):
+    use_judge(repo, model)
+    repo.git("config", "kb.model.maxCalls", "1")
+    for session in ("one", "two"):
+        hook(repo, "SessionStart", session, transcript_path=str(transcript(repo, session)))
+    model.play([verdict(0.9)] * 2)
+    command = ("learn", "score", "--since", "yesterday")
+
+    assert "takes 2 calls" in repo.kb(*command, code=1).err
+    assert not model.requests
+    assert [card["score"] for card in repo.json(*command, "--yes")] == [0.9, 0.9]
+    assert {card["result"] for card in repo.json(*command)} == {"already-scored"}
+
+
+def test_show_prints_a_score_card_for_people(repo, model):
+    use_judge(repo, model)
+    card = judged(repo, model, "s", verdict(0.4, NO_TESTS))
+
+    shown = repo.kb("show", card["id"]).out
+
+    assert "score of s: 0.4" in shown and "code quality: 0.4" in shown
+    assert f"description: {NO_TESTS[0]}\n" in shown and '{"' not in shown

@@ -250,3 +250,30 @@ def test_it_needs_no_store(world, reviewer):
     shown = project.kb("review", "--json", code=1)
 
     assert shown.json["id"] is None and "was not stored" in shown.err
+
+
+def test_more_calls_than_the_limit_need_a_persons_agreement(solo, reviewer):
+    solo.stage({"src/cart.py": GOOD})
+    solo.write(EVERY_LENS_ALONE)
+    solo.git("config", "kb.model.maxCalls", "1")
+    review, agent = ("review", "--only", "security,dba"), {"GITKB_SESSION": "agent-1"}
+
+    refusal = solo.kb(*review, code=1).err
+    assert "takes 2 calls" in refusal and "add --yes" in refusal
+    assert "ask a person" in solo.kb(*review, "--yes", env=agent, code=1).err
+    assert reviewer.calls == 0
+
+    assert solo.json(*review, "--yes")["calls"] == 2
+    assert solo.json(*review, env=agent)["reused"]
+    assert solo.json("review", "--only", "security,dba,cost", env=agent)["calls"] == 1
+
+
+def test_show_and_list_print_a_review_for_people(solo, reviewer):
+    solo.stage({"src/cart.py": BAD})
+    report = solo.json("review", code=1)
+
+    shown = solo.kb("show", report["id"]).out
+
+    assert "fails when: total([5]) gives 0." in shown and "Request changes: 1 blocker" in shown
+    assert '{"' not in shown
+    assert "review of the staged change: request-changes" in solo.kb("list", "--kind", "report").out

@@ -1,6 +1,5 @@
 """Any record, its history and its conflicts."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,10 +7,12 @@ from gitkb.cli.output import Line, Span, block, labelled, table
 from gitkb.knowledge.entries import SECTIONS
 from gitkb.store.records import EXISTENCE, SHORT_ID
 from gitkb.text import counted, first_line, times
+from gitkb.text.outline import outline
 
 View = dict[str, Any]
 _BY_SLUG = ("workspace", "area", "session")
 _BODY = ("text", "description", "objective", "summary")
+_MARKED_STATUSES = ("proposed", "rejected", "deprecated", "superseded", "archived", "pending")
 _NOT_DETAILS = {
     *("id", "kind", "title", "name", "alias", "number", "store", "conflicts", "deleted", "slug"),
     *("author", "session", "created", "updated", "archived", "project", "events", "clone", "after"),
@@ -33,31 +34,39 @@ def short(view: View, key: str = "id") -> str:
     return str(view[key] if view["kind"] in _BY_SLUG else view[key][:SHORT_ID])
 
 
+def _report_title(view: View) -> str:
+    """What a report is about, and how it came out."""
+    card = f"card {str(view['card'])[:SHORT_ID]}" if view.get("card") else None
+    subject = view.get("subject") or view.get("scored_session") or card
+    said = " of ".join(str(each) for each in (view.get("type"), subject) if each)
+    for field in ("recommendation", "verdict", "choice", "score"):
+        if view.get(field) is not None:
+            return f"{said}: {view[field]}"
+    if "passed" in view:
+        return f"{said}: {'passed' if view['passed'] else 'failed'}"
+    return said
+
+
 def title(view: View, width: int = 90) -> str:
-    texts = (
-        view.get(field)
-        for field in ("title", "name", "text", "reason", "path")
-        if view["kind"] != "document" or field == "path"
-    )
-    return next((first_line(text, width) for text in texts if text and isinstance(text, str)), "")
+    fields = ["path"] if view["kind"] == "document" else ["title", "name", "text", "reason", "path"]
+    for text in map(view.get, fields):
+        if text and isinstance(text, str):
+            return first_line(text, width)
+    return first_line(_report_title(view), width) if view["kind"] == "report" else ""
 
 
 def marks(view: View) -> str:
     """What a reader must know before relying on a record."""
     found = [view["store"]] if view["store"] != "project" else []
-    if view.get("status") in (
-        "proposed",
-        "rejected",
-        "deprecated",
-        "superseded",
-        "archived",
-        "pending",
-    ):
+    if view.get("status") in _MARKED_STATUSES:
         found.append(view["status"])
-    found += ["archived"] * (view.get("zone") == "archive") + ["stale"] * (
-        view.get("stale") is True
-    )
-    found += ["deleted"] * view["deleted"] + ["conflict"] * bool(view["conflicts"])
+    states = {
+        "archived": view.get("zone") == "archive",
+        "stale": view.get("stale") is True,
+        "deleted": view["deleted"],
+        "conflict": view["conflicts"],
+    }
+    found += [mark for mark, holds in states.items() if holds]
     return "".join(f" [{mark}]" for mark in found)
 
 
@@ -84,9 +93,7 @@ def existing(matches: Sequence[tuple[str, int]]) -> Iterator[Line]:
 
 
 def shown_value(value: Any, width: int | None = None) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = ", ".join(value)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = outline(value)
     return first_line(" ".join(text.split()), width) if width else text
 
 
@@ -98,15 +105,15 @@ def by_whom(view: View, when: str) -> str:
 def details(view: View, leave_out: Iterable[str] = ()) -> Iterator[Line]:
     hidden = {*_NOT_DETAILS, *leave_out}
     for field, value in view.items():
-        if field in hidden or value in (None, "", [], False):
+        if field in hidden or value in (None, "", [], {}, False):
             continue
         if field in ("state", "links") and isinstance(value, dict):
             yield from details(value)
         elif field == "lease" and isinstance(value, dict):
-            until = f" until {times.local(value['expires'])}" * (value["status"] != "ready")
+            until = "" if value["status"] == "ready" else f" until {times.local(value['expires'])}"
             yield from labelled("leased by", value["holder"] + until)
         elif field in ("verified_at", "expires", "until") and isinstance(value, str):
-            who = f" by {view.get('verified_by')}" * (field == "verified_at")
+            who = f" by {view.get('verified_by')}" if field == "verified_at" else ""
             yield from labelled(field.removesuffix("_at"), times.local(value) + who)
         elif field == "stale_reasons":
             yield from labelled("stale", shown_value(value))
@@ -142,10 +149,23 @@ def _chain(view: View) -> Iterator[Line]:
     return labelled("chain", "\n".join(steps)) if len(chain) > 1 else iter(())
 
 
+def _synthesis(view: View) -> list[Line]:
+    """A review as `review` printed it. Empty for any other record, and for a form not known here."""
+    if (view["kind"], view.get("type")) != ("report", "review"):
+        return []
+    from gitkb.cli.render import reviewing
+
+    return reviewing.review_if_known(view)
+
+
 def record(view: View, linked: Sequence[View] = ()) -> Iterator[Line]:
-    shown_below = [*_BODY, *SECTIONS, "steps", "resolution", "supersedes", "superseded_by", "links"]
+    left_out = [*_BODY, *SECTIONS, "steps", "resolution", "supersedes", "superseded_by", "links"]
+    if view.get("zone") == "active":
+        left_out.append("zone")
+    if synthesis := _synthesis(view):
+        left_out += [field for field in view if field not in ("card", "commit")]
     yield heading(view)
-    yield from details(view, [*shown_below, *["zone"] * (view.get("zone") == "active")])
+    yield from details(view, left_out)
     if linked:
         yield from labelled(
             "links", "\n".join(f"{x['kind']} {short(x)}: {title(x)}" for x in linked)
@@ -157,7 +177,7 @@ def record(view: View, linked: Sequence[View] = ()) -> Iterator[Line]:
         yield from labelled("updated", times.local(view["updated"]))
     if view["conflicts"]:
         yield from labelled("conflict", f"{', '.join(view['conflicts'])}; see 'git kb conflicts'")
-    if prose := list(body(view)):
+    if prose := synthesis or list(body(view)):
         yield ""
         yield from prose
     for comment in view["comments"] if view["kind"] == "card" and "comments" in view else ():

@@ -110,12 +110,17 @@ def review(report: View) -> Iterator[Line]:
     yield Span(synthesis.headline(report), _word(report["recommendation"]).style)
 
 
-def stored_review(report: View) -> list[Line]:
-    """Another program may have stored it, and must not take the preflight down."""
+def review_if_known(report: View) -> list[Line]:
+    """Empty if another program stored it in another form, which must not take a command down."""
     try:
         return list(review(report))
     except (KeyError, TypeError, AttributeError):
-        return [f"Its review is not in a form known here; see 'git kb show {short(report)}'"]
+        return []
+
+
+def stored_review(report: View) -> list[Line]:
+    unknown = f"Its review is not in a form known here; see 'git kb show {short(report)}'"
+    return review_if_known(report) or [unknown]
 
 
 def signoff(report: View) -> Iterator[Line]:
