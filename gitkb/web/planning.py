@@ -33,6 +33,10 @@ def show(visit: Visit) -> View:
     stores = visit.kb.stores
     cards = board.of_stores(stores)
     chosen = {name: visit.text(name).strip() for name in _FILTERS}
+    if chosen["ready"].lower() in ("0", "false", "no", "off"):
+        chosen["ready"] = ""
+    if chosen["priority"]:
+        chosen["priority"] = one_of("priority", planning.PRIORITIES)(stores[0], chosen["priority"])
     columns: dict[str, list[Summary]] = {status: [] for status in planning.STATUSES}
     for card in sorted(_filtered(cards, chosen)):
         if card.status in columns:
@@ -147,14 +151,14 @@ def _commands(card: Record, worktree: str | None) -> dict[str, str]:
 
 
 def create(visit: Visit) -> View:
-    store, values = visit.kb.home, visit.values(planning.CARD, _EDITABLE)
+    store, values = visit.kb.home, visit.values(planning.CARD, _EDITABLE, ["backlog"])
     status = "backlog" if visit.flag("backlog") else "planned"
     return visit.view(store, planning.create(store, values | {"status": status}))
 
 
 def edit(visit: Visit) -> View:
     store, card = visit.find("card")
-    values = visit.values(planning.CARD, _EDITABLE)
+    values = visit.values(planning.CARD, _EDITABLE, ["card", "seen"])
     edited = visit.if_unchanged(store, card, lambda now: editing.edit(store, now, values))
     return visit.view(store, edited)
 

@@ -125,7 +125,7 @@ def list_workspaces(visit: Visit) -> View:
 
 def edit_workspace(visit: Visit) -> View:
     store, workspace = visit.find("workspace")
-    values = visit.values(workspaces.WORKSPACE, _EDITABLE)
+    values = visit.values(workspaces.WORKSPACE, _EDITABLE, ["workspace", "seen"])
     edited = visit.if_unchanged(
         store, workspace, lambda now: editing.edit(store, workspaces.require_open(now), values)
     )

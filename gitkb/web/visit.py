@@ -11,7 +11,7 @@ from gitkb.errors import BadInput, Refused
 from gitkb.landing.work import Desk
 from gitkb.store import Record, Store
 from gitkb.store.kinds import Kind
-from gitkb.text import first_line
+from gitkb.text import did_you_mean, first_line
 
 T = TypeVar("T")
 _DOCS = "see the routes in docs/web.md"
@@ -72,8 +72,14 @@ class Visit:
             raise BadInput(f"'{name}' must be a number from 1 up", f"use one such as {default}")
         return min(int(text), most)
 
-    def values(self, kind: Kind, names: Sequence[str]) -> dict[str, Any]:
-        """Those of these fields that the request has."""
+    def values(self, kind: Kind, names: Sequence[str], others: Sequence[str]) -> dict[str, Any]:
+        """Those of these fields that the request has. A misspelt one would be a lost write."""
+        for name in self.given:
+            if name not in (*names, *others):
+                raise BadInput(
+                    f"there is no field '{name}' to set here{did_you_mean(name, names)}",
+                    f"use any of: {', '.join(names)}",
+                )
         return {
             name: self.items(name) if kind.field(name).many else self.text(name)
             for name in names

@@ -218,3 +218,14 @@ def test_each_worker_costs_the_execution_page_one_git_process(serve, solo, tmp_p
 
     with_one = processes_with_another_worker("a")
     assert processes_with_another_worker("b") == with_one + 1
+
+
+def test_a_misspelt_field_or_filter_is_refused_and_not_dropped(web):
+    refusal = web.post("planning/create", 400, title="a", priorty="high")
+    assert "did you mean 'priority'" in refusal["error"]
+    first = web.post("planning/create", title="a")
+    web.post("planning/edit", 400, card=first["id"], seen=first["seen"], titel="b")
+    web.post("planning/create", title="b", needs=[first["id"]])
+
+    assert (column(web, ready="true"), column(web, ready="false")) == ("a", "ab")
+    assert web.http.get("/api/planning?priority=soon").status_code == 400
