@@ -65,6 +65,11 @@ def _with_guidance(kb: Kb, sheet: Sheet, record: Record, day: str) -> bytes:
     text, most = guidance.tamed(record.text("text")), kb.config.learn_block_bytes
     if sheet.item(record.name):
         return sheet.data
+    if learning.has_lapsed(kb, record):
+        raise Refused(
+            f"improvement '{record.name}' is about a decision that is no longer in force",
+            f"run 'git kb reject {record.name}'",
+        )
     if not text or sheet.says(text):
         problem = f"{sheet.name} says that already" if text else "the guidance is empty"
         raise Refused(problem, f"run 'git kb reject {record.name}'")

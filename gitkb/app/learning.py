@@ -10,7 +10,7 @@ from gitkb.errors import BadInput, NotFound
 from gitkb.git import Repo
 from gitkb.learn import scorecards, weaknesses
 from gitkb.learn.kinds import IMPROVEMENT, PROPOSED
-from gitkb.learn.scorecards import ScoreCard
+from gitkb.learn.scorecards import Observation, ScoreCard, observations_in
 from gitkb.learn.weaknesses import Weakness
 from gitkb.store import Record, Store
 
@@ -33,6 +33,21 @@ def work_tree(kb: Kb) -> str:
     if kb.code.worktree is None:
         raise BadInput("instructions are kept in a work tree", "run this in a clone that has one")
     return kb.code.worktree
+
+
+def _is_lapsed(kb: Kb, observation: Observation) -> bool:
+    """Whether the fault was to break a decision that is no longer in force."""
+    kind, _, decision = observation.key.partition(":")
+    for store in kb.stores if kind == "decision" else ():
+        if record := store.get(decision, deleted=None):
+            return not kb.standing.is_in_force(store, record)
+    return False
+
+
+def has_lapsed(kb: Kb, improvement: Record) -> bool:
+    """Its guidance would hold agents to decisions that the team has dropped."""
+    faults = observations_in(improvement)
+    return bool(faults) and all(_is_lapsed(kb, each) for each in faults)
 
 
 class Shelves:
@@ -72,7 +87,8 @@ class Shelves:
     def for_improvements(self) -> Store:
         is_shared = self.kb.config.learn_store == "project" and not self.kb.wants_personal
         store = self.kb.team if is_shared else self.kb.personal
-        self._stores += [store] * (store not in self._stores)
+        if store not in self._stores:
+            self._stores.append(store)
         return store
 
     def for_cards(self) -> Store:
@@ -96,7 +112,8 @@ class Shelves:
         return sorted(found, key=lambda pair: (pair[1].created or "", pair[1].clock))
 
     def weaknesses(self, cards: Sequence[ScoreCard]) -> list[Weakness]:
-        return weaknesses.grouped(cards, time.time(), self.kb.config.learn_half_life_days)
+        found = weaknesses.grouped(cards, time.time(), self.kb.config.learn_half_life_days)
+        return [each for each in found if not _is_lapsed(self.kb, each.latest)]
 
 
 def trends(kb: Kb) -> View:

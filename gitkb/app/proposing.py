@@ -133,9 +133,8 @@ class Proposer:
             by_file.setdefault(self._file(each.card, own=is_one_agent), []).append(each)
         for name, its in by_file.items():
             if name is None:
-                self.notes[f"{its[0].card.agent} reads no instruction file in this work tree"] = (
-                    None
-                )
+                note = f"{its[0].card.agent} reads no instruction file in this work tree"
+                self.notes[note] = None
             sheet = self._sheet(name) if name and text else None
             if sheet is None or sheet.says(text):
                 continue
@@ -169,15 +168,18 @@ class Proposer:
             if record.text("status") == PROPOSED
             or (record.text("status") == REJECTED and (record.updated or "") > oldest)
         }
+        lapsed = {r.name for r in self._known if learning.has_lapsed(self._shelves.kb, r)}
         names = {*_USUAL_FILES, *(record.text("target") for record in self._known)}
         names |= {self._file(card, own=True) or "" for card in self._cards}
         inside = {instructions.inside(self._root, name) for name in names}
         for sheet in filter(None, map(self._sheet, sorted(filter(None, inside)))):
             for item in sheet.items:
-                if item.added <= oldest[:10] and item.id not in answered:
+                is_over = item.added <= oldest[:10] or item.id in lapsed
+                if is_over and item.id not in answered:
                     answered.add(item.id)
+                    which = "for a lapsed decision" if item.id in lapsed else f"from {item.added}"
                     values = {
-                        "title": f"Remove guidance from {item.added}: {item.text}",
+                        "title": f"Remove guidance {which}: {item.text}",
                         "text": item.text,
                         "operation": REMOVE,
                         "removes": item.id,

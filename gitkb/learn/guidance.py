@@ -37,7 +37,8 @@ def tamed(text: str) -> str:
     """One line that can close no comment, open no tag or fence, and import no file."""
     line = "".join(c for c in " ".join(text.split()) if c.isprintable())
     line = secrets.mask(line).replace("-->", "→").replace("<", "\u2039")
-    line = re.sub(r"([`~])\1{2,}", r"\1", line).lstrip("#>-*+= ")
+    line = re.sub(r"([`~])\1{2,}", r"\1", line)
+    line = re.sub(r"^(?:[#>*+=-]+(?: |$))+", "", line)  # a bullet or heading, but not --flag
     line = re.sub(r"(?<!\w)@", "\uff20", line).replace("{file:", "{ file:")
     return line if len(line) <= _LONGEST else line[: _LONGEST - 1].rstrip() + "…"
 

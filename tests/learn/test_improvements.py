@@ -1,10 +1,14 @@
 import json
+import time
 
 import pytest
 
 from gitkb.app import learning
 from gitkb.app.kb import Kb
+from gitkb.learn import scorecards
+from gitkb.learn.guidance import tamed
 from gitkb.mcp.tools.learning import kb_learn_status, kb_learn_suggest
+from gitkb.text import times
 from tests.learn.lab import (
     LONG_REPLIES,
     NO_TESTS,
@@ -195,3 +199,32 @@ def test_trends_and_the_mcp_tools(repo):
     assert "codex: 0.50 over 3 sessions" in kb_learn_status(kb)
     assert f"add in AGENTS.md: {NO_TESTS[1]}" in kb_learn_suggest(kb)
     kb.close()
+
+
+def test_guidance_never_holds_agents_to_a_decision_that_has_lapsed(repo):
+    def broken(title):
+        decision = repo.json("decide", title)["id"]
+        fault = {"source": "decision", "key": f"decision:{decision}"}
+        fault |= {"description": f"Broke {title}", "fix": title}
+        values = {"score": 0.3, "ended": times.stamp(time.time()), "weaknesses": [fault]}
+        cards = (values | {"scored_session": f"{decision}-{number}"} for number in (1, 2))
+        repo.store().write([scorecards.creation(card) for card in cards])
+        return decision
+
+    first, second = broken("Use tabs"), broken("Log in French")
+    offers = {each["text"]: each["id"] for each in repo.json("learn", "suggest")}
+    repo.kb("accept", offers["Use tabs"])
+    repo.kb("decide", "Use spaces", "--supersedes", first)
+    repo.kb("rm", second)
+    repo.kb("rm", broken("Sort imports"))
+
+    assert "no longer in force" in repo.kb("accept", offers["Log in French"], code=1).err
+    repo.kb("reject", offers["Log in French"])
+    assert repo.json("learn", "status")["weaknesses"] == []
+    (removal,) = repo.json("learn", "suggest")
+    assert removal["removes"] == offers["Use tabs"][:8]
+
+
+def test_guidance_loses_a_bullet_but_keeps_a_flag_or_emphasis():
+    for text in ("--no-verify is not allowed", "**Never** guess", "*.lock files are generated"):
+        assert tamed(text) == tamed(f"## - {text}") == text

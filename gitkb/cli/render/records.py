@@ -150,7 +150,7 @@ def _chain(view: View) -> Iterator[Line]:
 
 
 def _synthesis(view: View) -> list[Line]:
-    """A review as `review` printed it. Empty for any other record, and for a form not known here."""
+    """A review as `review` printed it. Empty for any other record, or an unknown form."""
     if (view["kind"], view.get("type")) != ("report", "review"):
         return []
     from gitkb.cli.render import reviewing
