@@ -20,3 +20,9 @@ def test_a_parser_reads_or_refuses_an_altered_file(name, choice, edits, cut):
     for position, value in edits:
         data = with_value(data, position, value)
     check(data[:cut])
+
+
+def test_a_transcripts_time_may_be_any_number():
+    check, (claude, *_) = TARGETS["transcripts"]
+    assert b'"timestamp": 5' in claude
+    check(claude.replace(b'"timestamp": 5', b'"timestamp": ' + b"9" * 400))

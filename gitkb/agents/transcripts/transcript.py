@@ -80,7 +80,7 @@ class Transcript:
 
     def at(self, moment: Any) -> None:
         """An ISO time, or milliseconds since the epoch."""
-        if moment and type(moment) in (str, int):
+        if moment and (type(moment) is str or (type(moment) is int and 0 < moment < 10**14)):
             self._moments = [self._moments[0] if self._moments else moment, moment]
 
     def system(self, text: str) -> None:
