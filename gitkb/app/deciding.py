@@ -105,6 +105,8 @@ def _publish(desk: Desk, card: Record, plan: Callable[[Record], list[Change]]) -
 
 
 def _require_seen(desk: Desk, work: Work, commit: str | None) -> None:
+    if commit:  # as git would take it: a tag, HEAD or a short id
+        commit = desk.code.commit_of(commit) or commit
     seen = commit or LocalState.of_clone(desk.code).get(f"reviewed:{work.card.id}")
     if seen and not (work.commit or "").startswith(seen):
         raise Refused(

@@ -222,3 +222,14 @@ def test_an_escalation_is_resolved_from_another_clone(dev, lead, reviewer):
 
     work.as_agent("card", "verify")
     assert [each["files"] for each in decisions(dev)] == [["src/cart.py"]]
+
+
+def test_a_sign_off_takes_any_name_for_its_commit(solo):
+    card = planned(solo)
+    work = solo.take(card)
+    work.commit({"src/cart.py": GOOD})
+
+    assert "has moved" in work.kb("signoff", "--approve", "--commit", "HEAD~", code=1).err
+    signed = work.json("signoff", "--approve", "--commit", "HEAD")
+
+    assert signed["report"]["commit"] == work.git("rev-parse", "HEAD").strip()
