@@ -16,7 +16,7 @@ from gitkb.errors import KbError
 from gitkb.git.repo import Repo
 from gitkb.sessions import membership, records
 from gitkb.sessions.memory import Notes, harness_process
-from gitkb.store import Change
+from gitkb.store import Change, Record
 
 _SAME_START_SECONDS = 10
 _HEARTBEAT_SECONDS = 60
@@ -58,13 +58,14 @@ class Hook:
         if moment == protocol.SUBAGENT_END and self.key == self.actor:
             return  # Cursor does not say which one ended
         with self.kb.memory.editing(self.key) as notes:
+            had_ended = bool(notes.get("ended"))
             starts = self._observe(notes)
             if self.event.can_inject:
                 deliver(self._context(notes, starts))
         if moment in (protocol.START, protocol.SUBAGENT):
             self._record_start()
         elif moment in (protocol.END, protocol.SUBAGENT_END):
-            self._record_end()
+            self._record_end(had_ended)
             self._end_subagents()
         if self._is_beat_due:
             self._heartbeat()
@@ -139,7 +140,7 @@ class Hook:
         self._update(values)
         self.kb.memory.forget_old()
 
-    def _record_end(self) -> None:
+    def _record_end(self, had_ended: bool) -> None:
         from gitkb.app import folders
 
         kb, store = self.kb, self.kb.stores[0]
@@ -149,15 +150,22 @@ class Hook:
                 folders.sync_if_present(kb, member.store, member.workspace, record_edits=True)
         finally:
             known = records.get(store, self.key)
-            if known is None or known.text("status") != records.DONE:
-                touches = [m.workspace.change("touch") for m in members if m.store is store]
-                over = {"status": records.DONE, "urgency": None, "overridden_by": None}
-                if known and known.text("status") in records.WAITING:
-                    over["reason"] = f"it ended as {known.text('status')}: {known.text('reason')}"
-                parent = {"parent": self.actor} if self.key != self.actor else {}
-                self._update({"harness": self.event.harness, **over, **parent}, touches)
-                for other in (m for m in members if m.store is not store):
-                    other.store.write([other.workspace.change("touch")], "session")
+            # An agent may call itself done before it ends, so the status alone does not say.
+            if not (had_ended and known and known.text("status") == records.DONE):
+                self._mark_ended(known, members)
+
+    def _mark_ended(self, known: Record | None, members: Sequence[membership.Member]) -> None:
+        store, status = self.kb.stores[0], known and known.text("status")
+        values: dict[str, Any] = {"harness": self.event.harness}
+        if status != records.DONE:
+            values |= {"status": records.DONE, "urgency": None, "overridden_by": None}
+        if known and status in records.WAITING:
+            values["reason"] = f"it ended as {status}: {known.text('reason')}"
+        if self._parent:
+            values["parent"] = self._parent
+        self._update(values, [m.workspace.change("touch") for m in members if m.store is store])
+        for other in (m for m in members if m.store is not store):
+            other.store.write([other.workspace.change("touch")], "session")
 
     def _end_subagents(self) -> None:
         """They cannot outlive their parent, and not every harness says when they stop."""

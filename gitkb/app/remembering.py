@@ -94,6 +94,8 @@ def promote(kb: Kb, store: Store, entry: Record) -> Record:
     team.actor.require_person("share a personal entry")
     personal = ("project", "number", "supersedes", "superseded_by")
     fields = {name: value for name, value in entry.fields.items() if name not in personal}
+    if "anchor" not in fields and (anchor := anchors.take(kb.code_if_any, entry.items("files"))):
+        fields["anchor"] = anchor  # it was for every project, and so had none
     fields["links"] = [each for each in entry.items("links") if team.get(each)]
 
     def plan() -> list[Change]:

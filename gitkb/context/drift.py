@@ -49,18 +49,18 @@ class Drifts:
         """The drift of those entries whose files are not exactly as they were."""
         anchored = [(entry, anchor) for entry in entries if (anchor := anchors.of(entry))]
         now = self._current([anchor for _, anchor in anchored])
-        moved_on = {
-            derived_id(json.dumps([entry.items("files"), anchor, ids])): (entry, anchor)
-            for entry, anchor in anchored
-            if (ids := {root: now.get(root, "") for root in anchor.roots}) != anchor.roots
-        }
+        keys: dict[str, str] = {}  # entries with the same files and anchor share a measurement
+        moved_on: dict[str, tuple[Record, Anchor]] = {}
+        for entry, anchor in anchored:
+            ids = {root: now.get(root, "") for root in anchor.roots}
+            if ids != anchor.roots:
+                keys[entry.id] = derived_id(json.dumps([entry.items("files"), anchor, ids]))
+                moved_on[keys[entry.id]] = (entry, anchor)
         known = {key: Drift(*drift) for key, drift in self._cache.get(moved_on).items()}
         new = {key: self._measure(*pair, now) for key, pair in moved_on.items() if key not in known}
         # Unknown sizes are asked again, since a fetch may bring what is missing.
         self._cache.put({key: drift for key, drift in new.items() if drift.lines is not None})
-        keys = {json.dumps([e.items("files"), a]): key for key, (e, a) in moved_on.items()}
-        found = ((e.id, keys.get(json.dumps([e.items("files"), a]))) for e, a in anchored)
-        return {entry_id: known.get(key) or new[key] for entry_id, key in found if key}
+        return {entry_id: known.get(key) or new[key] for entry_id, key in keys.items()}
 
     def _current(self, held: Sequence[Anchor]) -> dict[str, str]:
         """Each root's id at HEAD, under its own name or the one that it was given since."""

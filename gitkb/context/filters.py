@@ -33,7 +33,9 @@ class Filters(NamedTuple):
 
     def admits(self, store: Store, record: Record, standing: Standing) -> bool:
         zone = entries.zone(record)
-        if zone != self.zone if self.zone else zone == entries.ARCHIVE and not self.archived:
+        if self.zone and zone != self.zone:
+            return False
+        if zone == entries.ARCHIVE and not (self.zone or self.archived):
             return False
         if not self.needs_reading:
             return True

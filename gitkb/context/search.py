@@ -54,12 +54,10 @@ def search(
         if similarities:
             scores = _fused(scores, similarities(store, text))
         for record, score in _admitted(store, scores, filters, standing, limit):
-            score *= _WANTED_KIND if record.kind in query.kinds else 1
-            score *= (
-                1
-                if record.text("status") not in (*entries.RETIRED, "dropped")
-                else _NO_LONGER_HOLDS
-            )
+            if record.kind in query.kinds:
+                score *= _WANTED_KIND
+            if record.text("status") in (*entries.RETIRED, "dropped"):
+                score *= _NO_LONGER_HOLDS
             results.append(Result(store, record, score, spellings))
     return sorted(results, key=lambda result: (-result.score, -result.record.clock))[:limit]
 

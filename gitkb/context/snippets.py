@@ -33,7 +33,8 @@ def _pattern(spellings: Sequence[str]) -> str:
         is_unspaced = not stem.isascii() and re.match(terms.UNSPACED, stem)
         (unspaced if is_unspaced else spaced).append(re.escape(stem))
     start = r"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))"
-    return "|".join([*[rf"{start}(?i:{'|'.join(spaced)})[a-z]*"] * bool(spaced), *unspaced])
+    words = [rf"{start}(?i:{'|'.join(spaced)})[a-z]*"] if spaced else []
+    return "|".join([*words, *unspaced])
 
 
 def highlights(text: str, spellings: Sequence[str]) -> list[tuple[int, int]]:
@@ -54,8 +55,10 @@ def snippet(record: Record, spellings: Sequence[str]) -> Snippet:
         return len(set(within))
 
     start = max(0, max((a for a, _ in spans), key=variety, default=0) - _LEAD)
-    start = (
-        0 if len(text) <= _WIDTH or not start else text.find(" ", start, start + _LEAD) + 1 or start
-    )
-    shown = "…" * bool(start) + text[start : start + _WIDTH] + "…" * (start + _WIDTH < len(text))
+    if len(text) <= _WIDTH:
+        start = 0
+    elif start and (space := text.find(" ", start, start + _LEAD)) >= 0:
+        start = space + 1
+    end = start + _WIDTH
+    shown = ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
     return Snippet(shown, highlights(shown, spellings))

@@ -161,6 +161,9 @@ def test_hand_edits_are_news_and_are_recorded_at_the_end(repo):
     assert repo.tip() == tip
     talk.start("resume")
     assert repo.json("session", "list")[0]["status"] == "working"
+    talk.kb("session", "status", "done")
+    talk.end()
+    assert [event["action"] for event in repo.json("log", "net")[:2]] == ["touch", "touch"]
 
 
 def test_binding_archiving_and_the_switch_take_effect_on_the_next_turn(repo):

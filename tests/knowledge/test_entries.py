@@ -147,3 +147,11 @@ def test_files_may_be_named_as_the_shell_has_them(repo):
     assert sorted(added["files"]) == sorted(meant.values())
     assert repo.at("src").json("edit", added["id"], "--files", "net/")["files"] == ["net/"]
     assert repo.at("src").json("edit", added["id"], "--files", "net/**")["files"] == ["src/net/**"]
+
+
+def test_an_entry_for_every_project_can_go_stale_once_it_is_this_teams(repo):
+    repo.commit({"src/a.py": "a\n"})
+    entry = repo.json("add", "fact", "net", "A note", "--files", "src/a.py", "--global")["id"]
+    repo.kb("promote", entry)
+    repo.commit({"src/a.py": "b\n"})
+    assert [each["id"] for each in repo.json("stale")] == [entry]
