@@ -76,6 +76,35 @@ def _text(data: Mapping[str, Any], *keys: str) -> str:
     return next((data[key] for key in keys if isinstance(data.get(key), str) and data[key]), "")
 
 
+def repository_top(folder: str) -> str | None:
+    while not os.path.lexists(os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _may_have_store(folder: str) -> bool:
+    """Without asking git, since every prompt pays for it."""
+    top = repository_top(folder) if os.path.isdir(folder) else None
+    if top is None:
+        return False
+    git_dir = os.path.join(top, ".git")
+    if os.path.isfile(git_dir):
+        with open(git_dir, "rb") as file:
+            git_dir = os.path.join(
+                top, os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
+            )
+    return any(os.path.exists(os.path.join(git_dir, mark)) for mark in ("kb", "commondir"))
+
+
+def _home(harness: str, folder: str) -> str:
+    """A session stays its project's when its shell goes into a submodule or a scratch folder."""
+    project = os.environ.get(f"{harness.upper()}_PROJECT_DIR", folder)
+    has_strayed = project != folder and not _may_have_store(folder) and _may_have_store(project)
+    return project if has_strayed else folder
+
+
 def parse(harness: str, payload: bytes) -> Event:
     if harness not in HARNESSES:
         raise BadInput(f"'{harness}' is not a harness", f"use one of: {', '.join(HARNESSES)}")
@@ -93,7 +122,7 @@ def parse(harness: str, payload: bytes) -> Event:
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
     session = _text(data, "parent_conversation_id", "conversation_id", "session_id")
     subagent = _text(data, "agent_id", "subagent_id")
-    folder = os.path.abspath(_text(data, "cwd") or root)
+    folder = _home(harness, os.path.abspath(_text(data, "cwd") or root))
     return Event(harness, name, _MOMENTS.get(name), session, subagent, folder, data)
 
 
@@ -112,9 +141,10 @@ def _named_files(arguments: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
 def touched_files(event: Event) -> list[str]:
     """The absolute paths that a tool's arguments name."""
     arguments = event.data.get("tool_input")
-    found = []
+    found, cwd = [], event.text("cwd")
+    folder = cwd if os.path.isabs(cwd) else event.folder
     for name, is_path in _named_files(arguments) if isinstance(arguments, dict) else ():
-        path = os.path.join(event.folder, name.strip().replace("\0", ""))
+        path = os.path.join(folder, name.strip().replace("\0", ""))
         if os.path.isfile(path) or (is_path and not os.path.isdir(path)):
             parent, base = os.path.split(path)
             found.append(os.path.join(os.path.realpath(parent), base))

@@ -32,11 +32,8 @@ def acting_session(event: Event) -> str:
 
 def _in_project(code: Repo, path: str) -> str | None:
     """A file's name in the project, in whichever worktree it is: a card's is not the session's."""
-    top = os.path.dirname(path)
-    while top != os.path.dirname(top) and not os.path.lexists(os.path.join(top, ".git")):
-        top = os.path.dirname(top)
-    root = code.folder
-    if top != root and os.path.lexists(os.path.join(top, ".git")):
+    top, root = protocol.repository_top(os.path.dirname(path)), code.folder
+    if top and top != root:
         with contextlib.suppress(KbError):
             if Repo.discover(top).common_dir == code.common_dir:
                 root = top

@@ -91,3 +91,15 @@ def test_what_a_card_of_another_workspace_decided_is_news_when_it_lands(repo):
     repo.kb("card", "done", card)
     told = talk.prompt()
     assert "Shared client" in told and "ADR-1 [superseded]" in told and "Someone" not in told
+
+
+def test_a_session_stays_its_projects_when_its_shell_strays(repo):
+    repo.commit({"vendor/README": "a\n"})
+    repo.kb("add", "gotcha", "deps", "It is patched", "--files", "vendor/**")
+    repo.git("init", "-q", "vendor/lib")
+    talk = Talk(with_workspace(repo), CLAUDE_PROJECT_DIR=str(repo.path))
+    talk.start()
+    read = {"tool_name": "Read", "tool_input": {"file_path": "a.c"}}
+    assert "patched" in talk.send("PostToolUse", cwd=str(repo.path / "vendor/lib"), **read)
+    talk.send("SessionEnd", cwd=str(repo.path / "since-removed"))
+    assert repo.json("session", "list")[0]["status"] == "done"
