@@ -137,6 +137,8 @@ def _guard(store: Store, before: Record | None, change: Change) -> None:
     is_within = allowed == ["**"] or _selects_no_more(now_allowed, allowed)
     if not (is_within and _selects_no_more(before.items("exclude"), after.items("exclude"))):
         store.actor.require_person("widen a card's scope")
+    if is_held and not set(before.items("criteria")) <= set(after.items("criteria")):
+        store.actor.require_person("drop a leased card's acceptance criteria")
     if RISKS.index(risk(after)) < RISKS.index(risk(before)):
         store.actor.require_person("lower a card's risk")
     completes = after.text("status") == "complete" and before.text("status") != "complete"

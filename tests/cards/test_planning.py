@@ -67,3 +67,16 @@ def test_an_agent_narrows_scope_and_raises_risk_but_not_the_reverse(solo):
         assert "only a person" in solo.as_agent("card", "edit", card, *flags.split(), code=1).err
     solo.as_agent("card", "edit", card, "--files", "src/**", "--risk", "high")
     solo.kb("card", "edit", card, "--unset", "files", "--risk", "low")
+
+
+def test_an_agent_adds_criteria_to_a_leased_card_but_drops_none(solo):
+    card = solo.card("Held", "--criterion", "one")
+    solo.take(card)
+    solo.as_agent("card", "edit", card, "--criterion", "one", "--criterion", "two")
+    assert "only a person" in solo.as_agent("card", "edit", card, "--criterion", "two", code=1).err
+
+
+def test_merge_takes_any_name_for_the_reviewed_commit(solo):
+    card, work = solo.offer({"a.txt": "a"})
+    solo.kb("merge", card, "--yes", "--commit", "main", code=1)
+    solo.kb("merge", card, "--yes", "--commit", work.git("branch", "--show-current"))

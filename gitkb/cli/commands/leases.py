@@ -132,9 +132,8 @@ def list_leases(call: Call) -> None:
     views = []
     for store in call.kb.stores:
         desk = desks.desk(call.kb, store=store)
-        for work in desk.all_work():
-            if work.is_live:
-                views.append(workers.view(call.views, desk, work))
+        seen = workers.Workers(call.views, desk)
+        views += [seen.view(work) for work in desk.all_work() if work.is_live]
     call.out.result(views, render.leases(views) if views else ["No card is leased."])
 
 

@@ -58,6 +58,7 @@ def merge(call: Call, name: str, yes: bool, accept_risk: bool, commit: str | Non
     """Land a card on the target branch. Only a person may."""
     _require_yes(call, yes, f"merge card {name}")
     desk = desks.desk(call.kb, name)
+    commit = commit and (desk.code.commit_of(commit) or commit)
     landed = merging.merge(desk, name, accept_risk=accept_risk, commit=commit)
     lines = [f"  {desk.target} has it at {landed.commit[:8]}"]
     call.done(
@@ -66,7 +67,10 @@ def merge(call: Call, name: str, yes: bool, accept_risk: bool, commit: str | Non
         landed.card,
         lines + [f"  accepted: {x}" for x in landed.accepted_risks],
     )
-    call.out.hint("'git kb lease prune' removes merged worktrees")
+    if call.kb.card_of_branch == landed.card.id and desk.code.git_dir == desk.code.common_dir:
+        call.out.hint(f"you are still on the card's branch; run 'git switch {desk.target}'")
+    else:
+        call.out.hint("'git kb lease prune' removes merged worktrees")
 
 
 @command()
