@@ -21,3 +21,10 @@ def sync(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> Fold
 def sync_if_present(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> None:
     if os.path.isdir(kb.documents_folder(store, workspace)[0]):
         sync(kb, store, workspace, record_edits=record_edits)
+
+
+def drop_redacted(kb: Kb, store: Store) -> None:
+    """A folder otherwise keeps its copy of a redacted document until its next sync."""
+    if any(each.fields.get("redacted") for each in store.select(["document"], deleted=True)):
+        for workspace in store.select("workspace"):
+            sync_if_present(kb, store, workspace, record_edits=False)

@@ -317,13 +317,14 @@ class Kb:
         What its hooks saw outranks this process's variables and folder, which an agent can change.
         """
         notes = self.session_notes
+        home = notes.get("git_dir")
         where = Whereabouts(
             self.session,
             notes.get("launched_with", launched_with()),
             notes.get("root") or (self.code_if_any or self.stores[0].repo).folder,
             notes.get("folder") or os.path.realpath(self.folder or "."),
             self.card_of_branch,
-            self.local.get(_ACTIVE),
+            (LocalState(self.stores[0].repo, home) if home else self.local).get(_ACTIVE),
         )
         return membership.members(self.stores, where)
 

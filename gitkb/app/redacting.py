@@ -59,7 +59,5 @@ def redact(kb: Kb, store: Store, records: Sequence[Record]) -> Redacted:
     if link is None or why_not:
         with store.writer.locked():
             store.absorb(rewriting.redacted(store, store.catch_up(), records), "redact")
-    homes = [record.text("workspace") for record in records if record.kind == "document"]
-    for workspace in store.select(["workspace"], slug=homes):
-        folders.sync_if_present(kb, store, workspace, record_edits=False)
+    folders.drop_redacted(kb, store)
     return Redacted(bool(link and not why_not), why_not, _quoting(store, lines))

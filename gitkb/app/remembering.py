@@ -30,10 +30,23 @@ def globs_given(kb: Kb, store: Store, kind: str, given: Any) -> list[str]:
     return [anchors.from_root(kb.code_if_any, pattern) for pattern in files]
 
 
+def _inheriting(store: Store, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A successor that names no files or area covers what it replaces, so that `why` finds it."""
+    ids = entries.DECISION.cleaned(store, {"supersedes": values["supersedes"]})["supersedes"]
+    replaced = store.select(id=ids or [])
+    inherited = {
+        "files": [glob for old in replaced for glob in old.items("files")],
+        "area": next((old.text("area") for old in replaced if old.text("area")), None),
+    }
+    return {**values, **{name: v for name, v in inherited.items() if v and not values.get(name)}}
+
+
 def add(kb: Kb, kind: str, values: Mapping[str, Any], *, verified: bool = False) -> Record:
     store = kb.home
     store.refresh()
     known = _verification(store) if verified else {}
+    if values.get("supersedes"):
+        values = _inheriting(store, values)
     if files := globs_given(kb, store, kind, values.get("files")):
         values = {**values, "files": files}
         known["anchor"] = _anchor(kb, store, files, store.new_project())
@@ -110,3 +123,19 @@ def promote(kb: Kb, store: Store, entry: Record) -> Record:
     team.write(plan)
     store.write([entry.change(DELETE)], "promote")
     return team.require(entry.id)
+
+
+def undo(kb: Kb) -> list[tuple[Store, Record]]:
+    """Taking a promotion back also returns the entry to the personal store."""
+    from gitkb.store import history
+
+    store = history.last_written(kb.stores)
+    undone = history.undo(store)
+    removed = [each.id for each in undone if each.deleted and each.kind in entries.KINDS]
+    personal = [each for each in kb.stores if each.label == PERSONAL and each is not store]
+    returned = []
+    for home in personal if removed else ():
+        changes = [entry.change("restore") for entry in home.select(id=removed, deleted=True)]
+        home.write(changes, "promote")
+        returned += [(home, home.require(change.record)) for change in changes]
+    return [*((store, record) for record in undone), *returned]

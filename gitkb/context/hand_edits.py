@@ -57,14 +57,14 @@ def _what_happened(content: str | None, stored: str) -> str:
 
 
 def among(member: Member, folder: str, paths: Collection[str]) -> Iterator[HandEdit]:
-    from gitkb.work.unrecorded import SyncedFolder
+    from gitkb.work.folder import is_as_synced
 
     store, workspace, _ = member
     stored = {d.text("path"): d.text("text") for d in documents.listing(store, workspace)}
-    synced = SyncedFolder(store, workspace, folder)
     for path in sorted(paths):
         content = _content(folder, path)
-        if content == stored.get(path) or (content is not None and synced.held(path, content)):
+        is_behind = content is not None and is_as_synced(store, workspace, folder, path, content)
+        if is_behind or content == stored.get(path):
             continue
         item = Item(
             f"{workspace.id}:file:{path}",

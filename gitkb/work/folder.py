@@ -39,6 +39,16 @@ def _digest(content: str | None) -> str | None:
     return hashlib.sha256(content.replace("\r\n", "\n").replace("\r", "\n").encode()).hexdigest()
 
 
+def _baseline_key(workspace: Record, folder: str) -> str:
+    return f"documents:{workspace.id}:{os.path.realpath(folder)}"
+
+
+def is_as_synced(store: Store, workspace: Record, folder: str, path: str, content: str) -> bool:
+    """Whether a file is as the last sync left it: behind the store at most, and not edited."""
+    baseline = LocalState.of_clone(store.repo).get(_baseline_key(workspace, folder)) or {}
+    return bool(baseline.get(path, [None])[0] == _digest(content))
+
+
 class Folder:
     def __init__(
         self,
@@ -56,7 +66,7 @@ class Folder:
         self._local = local
         self._ignored = ignored
         self._versioned = versioned  # a checkout or a stash may change its files
-        self._key = f"documents:{workspace.id}:{self._root}"
+        self._key = _baseline_key(workspace, path)
         self._report = FolderSync(self._root, [], [], [], [], [], {})
         # path -> [digest, the record's heads at that time]
         self._baseline: dict[str, list[object]] = {}

@@ -155,3 +155,18 @@ def test_an_entry_for_every_project_can_go_stale_once_it_is_this_teams(repo):
     repo.kb("promote", entry)
     repo.commit({"src/a.py": "b\n"})
     assert [each["id"] for each in repo.json("stale")] == [entry]
+
+
+def test_undoing_a_promotion_makes_the_entry_personal_again(repo):
+    note = repo.fact("Mine for now", "--personal")
+    repo.kb("promote", note)
+    repo.kb("undo")
+    assert [(each["id"], each["store"]) for each in repo.json("list")] == [(note, "personal")]
+
+
+def test_a_successor_covers_what_it_replaces_unless_it_names_its_own(repo):
+    repo.kb("decide", "Use tabs", "--files", "*.py", "--area", "style")
+    second = repo.json("decide", "Use spaces", "--supersedes", "ADR-1")
+    assert (second["files"], second["area"]) == (["*.py"], "style")
+    third = repo.json("decide", "Format it", "--supersedes", "ADR-2", "--files", "src/**")
+    assert third["files"] == ["src/**"]

@@ -137,3 +137,14 @@ def test_packing_happens_by_itself_and_leaves_the_users_objects(repo, monkeypatc
     assert (repo.path / ".git/objects" / dangling[:2] / dangling[2:]).exists()
     assert len(repo.texts()) == 10
     repo.git("fsck", "--strict")
+
+
+def test_a_sync_takes_a_redacted_document_out_of_a_colleagues_folder(a, b):
+    a.kb("work", "create", "w", "W")
+    slip = a.json("doc", "write", "-w", "w", "pay", SLIP)["id"]
+    exchange(a, b)
+    b.kb("doc", "sync", "-w", "w")
+    assert "pay.md" in traces(b)
+    erase(a, slip)
+    b.kb("sync")
+    assert traces(b) == []

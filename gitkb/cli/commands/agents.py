@@ -13,6 +13,7 @@ from gitkb.sessions.membership import Member
 from gitkb.text import first_line
 
 _RECENTLY_ENDED = 10
+_NO_SESSIONS = "no sessions; they appear after 'git kb agent install HARNESS'"
 session = Group("session", help="Agents' sessions: who is running, and who needs a person.")
 _all = click.option("--all", "everything", is_flag=True, help="Include all that have ended.")
 
@@ -69,7 +70,7 @@ def list_sessions(call: Call, everything: bool) -> None:
         views = [view for view in views if slug in view["workspaces"]]
     call.out.result(views, render.listing(views))
     if not views:
-        call.out.hint("no sessions; they appear after 'git kb agent install HARNESS'")
+        call.out.hint(_NO_SESSIONS)
 
 
 @session.command()
@@ -85,6 +86,8 @@ def tree(call: Call, everything: bool, depth: int) -> None:
     ended = None if everything or call.out.json else 5 * _RECENTLY_ENDED
     roots = sessions.tree(sessions.listing(call.kb, call.views, ended=ended), depth)
     call.out.result(roots, render.tree(roots))
+    if not roots:
+        call.out.hint(_NO_SESSIONS)
 
 
 def _set_bound(call: Call, name: str, workspace: str, bound: bool) -> None:

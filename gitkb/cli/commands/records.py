@@ -128,9 +128,8 @@ def log(call: Call, name: str | None, limit: int | None) -> None:
 @command()
 def undo(call: Call) -> None:
     """Take back your last write in this clone; repeat to go further."""
-    from gitkb.store import history
+    from gitkb.app import remembering
 
-    store = history.last_written(call.kb.stores)
-    views = call.views.of_all(store, history.undo(store))
+    views = call.views.of_pairs(remembering.undo(call.kb))
     lines = [render.outcome("Removed" if v["deleted"] else "Reverted", v) for v in views[:20]]
     call.out.result(views, [*lines, *[f"and {len(views) - 20} more"] * (len(views) > 20)])

@@ -195,6 +195,10 @@ def sync(call: Call, source: str | None, target: str | None, branch: str | None)
         )
         return call.out.hint(f"to share it, run 'git kb init{flag} --remote NAME-OR-URL'")
     report = Exchange(store, store.upstream).sync()
+    if store.select(["document"], deleted=True, last=1):
+        from gitkb.app import folders
+
+        folders.drop_redacted(call.kb, store)
     sent = (
         f"{report.unpublished} kept here (read-only)"
         if report.read_only
