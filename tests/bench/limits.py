@@ -75,8 +75,8 @@ _WORK = {
     "YAML of 9,000 and 90,000 values": (_yaml, 9000),
     "a changed file of 1.5 and 15 MB": (_blob, 20_000),
     "a line of 1.5 and 15 MB": (lambda clone, size: _blob(clone, size, ""), 20_000),
-    "a change to 500 and 5,000 files": (_files, 500),
-    "a hook's prompt of 3 and 30 MB": (_prompt, 45_000),
+    "a change to 1,000 and 10,000 files": (_files, 1000),
+    "a hook's prompt of 1.5 and 15 MB": (_prompt, 22_000),
     "a transcript of 1.5 and 15 MB": (_transcript, 2000),
 }
 
