@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gitkb import secrets
@@ -24,6 +24,13 @@ _AREA = "conventions"
 _FORBIDDING = re.compile(
     r"(?i)\b(don.?ts?|do not|never|avoid|forbidden|prohibited|not to|anti.?patterns?)\b"
 )
+_BOTH_WAYS = re.compile(r"(?i)\bdo.?s? ?(and|&|/|vs\.?) ?don")
+_ONLY_BOLD = re.compile(r"(?:\*\*|__)([^*_\n.]{1,60})(?:\*\*|__)")
+_NOT_RULES = {
+    r"(@\S++\s*)+": "it only includes another file",
+    r"([\s*+\d.-]*+\[[^\[\]]+\]\(#[^()]*\))+": "it is a table of contents",
+    r"This file provides guidance to [^\n]* in this repository\.": "it only introduces the file",
+}
 _ORDER = ("decision", "gotcha", "pattern", "flow", "fact", "link")
 _LONGEST_ENTRY = 300
 
@@ -50,7 +57,8 @@ def _own_lines(text: str) -> list[str]:
 def _passages(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
     """Each heading, list item and paragraph: its line, which of them it is, and its lines.
 
-    What is nested in one, and the code that follows it, stay with it.
+    What is nested in one, and the code that follows it, stay with it. A heading's text starts
+    with its level.
     """
     quoted, shown = markdown.fenced(lines), markdown.visible("\n".join(lines))
     start, what, held, indent = 0, "", list[str](), 0
@@ -63,7 +71,7 @@ def _passages(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
         elif re.fullmatch(r"[\s*_=-]*", line):
             begins, line = "", ""
         elif heading:
-            begins, line = "heading", heading[1]
+            begins, line = "heading", f"{heading[0]} {heading[1]}"
         elif what == "item" and depth > indent:
             begins = ""
         else:
@@ -81,15 +89,32 @@ def rules(text: str) -> Iterator[Rule]:
         (at, what, "\n".join(held).strip()) for at, what, held in _passages(_own_lines(text))
     ]
     heading = lead_in = ""
+    above: dict[int, str] = {}  # level -> heading
     for (line, what, said), following in zip(passages, [*passages[1:], (0, "", "")], strict=False):
         if what == "heading":
-            heading, lead_in = said, ""
+            level, _, heading = said.partition(" ")
+            above = {n: h for n, h in above.items() if n < int(level)} | {int(level): heading}
+            lead_in = ""
+        elif what == "text" and following[1] == "item" and _is_caption(said):
+            lead_in = f"{said.strip('*_')}: "
         elif what == "text" and following[1] == "item" and said.rstrip("*_").endswith(":"):
             lead_in = f"{as_line(said)} "
         else:
             lead_in *= what == "item"
-            forbids = what == "item" and not lead_in and _FORBIDDING.search(heading)
-            yield Rule(line, heading, (f"{heading.rstrip(':')}: " if forbids else lead_in) + said)
+            forbids = what == "item" and not lead_in and _forbidding(above)
+            yield Rule(line, heading, (f"{forbids.rstrip(':')}: " if forbids else lead_in) + said)
+
+
+def _is_caption(text: str) -> bool:
+    return bool(_ONLY_BOLD.fullmatch(text)) and ":" not in text
+
+
+def _forbidding(above: Mapping[int, str]) -> str:
+    """The nearest heading that forbids what is beneath it. The file's title speaks of more."""
+    nearest = [
+        h for level, h in sorted(above.items(), reverse=True) if level > 1 or len(above) == 1
+    ]
+    return next((h for h in nearest if _FORBIDDING.search(h) and not _BOTH_WAYS.search(h)), "")
 
 
 def read(request: Request) -> Reading:
@@ -113,8 +138,8 @@ def _file(request: Request, path: str) -> Reading:
     # A file in a subfolder speaks for that folder alone.
     folder = posixpath.dirname(source).removesuffix(".claude").removesuffix(".github").rstrip("/")
     for position, (line, heading, text) in enumerate(rules(files.read_text(path)), 1):
-        if re.fullmatch(r"(@\S+\s*)+", text):
-            yield Skip(Place(path, line), "it only includes another file", expected=True)
+        if cause := next((c for form, c in _NOT_RULES.items() if re.fullmatch(form, text)), None):
+            yield Skip(Place(path, line), cause, expected=True)
             continue
         values = {
             "text": text,

@@ -27,7 +27,7 @@ _STATUSES = _by_word(
         "in-review": "review code-review ready-for-review needs-review",
         "complete": "done closed completed resolved fixed finished",
         "dropped": "cancelled canceled won-t-do wont-do wontfix won-t-fix not-planned duplicate"
-        " abandoned declined rejected archived obsolete",
+        " abandoned declined rejected archived obsolete removed invalid cannot-reproduce",
     }
 )
 _PRIORITIES = _by_word(
@@ -78,6 +78,14 @@ def _slug(word: str) -> str:
 
 def status_of(word: str) -> str | None:
     return _STATUSES.get(_slug(word))
+
+
+def _priority_of(text: str) -> str | None:
+    """In `2 - High` the word counts, since teams number their levels differently."""
+    rank, _, word = _slug(text.removesuffix(".0")).partition("-")
+    if not word:
+        return _PRIORITIES.get(rank)
+    return _PRIORITIES.get(word) if rank.lstrip("p").isdecimal() and word.isalpha() else None
 
 
 def criteria(text: str) -> list[str]:
@@ -146,7 +154,7 @@ def _values(
         status, shown = "backlog", first_line(draft.status, 60)
         cause = f"unknown status '{shown}' is kept in source_status; the card is in the backlog"
         notes.append(Note(draft.place, cause))
-    priority = _PRIORITIES.get(_slug(draft.priority.removesuffix(".0")))
+    priority = _priority_of(draft.priority)
     if draft.priority and not priority:
         draft.extra["priority"], shown = draft.priority, first_line(draft.priority, 60)
         notes.append(Note(draft.place, f"unknown priority '{shown}' is kept in source_fields"))

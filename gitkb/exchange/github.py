@@ -13,7 +13,10 @@ COMMAND = (
     " number,title,body,state,stateReason,labels,assignees,author,comments,createdAt,updatedAt,url"
 )
 _URL = re.compile(r"https?://([^/\s]+/[^/\s]+/[^/\s]+)/(issues|pull)/(\d+)/?", re.IGNORECASE)
-_WAITS = re.compile(r"\W{0,8}(?:blocked by|depends on)[:* ]{1,5}((?:#\d+(?:,| |and)*)+)", re.I)
+_ISSUE = re.compile(r"#(\d+)|https?://([^/\s]+/[^/\s]+/[^/\s]+)/issues/(\d+)", re.IGNORECASE)
+_WAITS = re.compile(
+    rf"\W{{0,8}}(?:blocked by|depends on)[:* ]{{1,5}}((?:(?:{_ISSUE.pattern})(?:,| |and)*)+)", re.I
+)
 # Names are compared without case or underscores, so that both spellings of the API match.
 _IGNORED = {
     *("id", "nodeid", "closed", "reactions", "reactiongroups", "subissuessummary", "assignee"),
@@ -120,7 +123,8 @@ def _draft(place: Place, row: files.Row, repository: str, number: str) -> Draft:
     draft.parent = next(iter(keys(row.pop("parent", None))), "")
     stated = (found[1] for line in markdown.visible(body) if (found := _WAITS.match(line)))
     draft.needs = keys(row.pop("blockedby", None))
-    draft.needs += [repository + other for each in stated for other in re.findall(r"#\d+", each)]
+    for here, elsewhere, there in _ISSUE.findall(" ".join(stated)):
+        draft.needs.append(f"{repository and (elsewhere.lower() or repository)}#{here or there}")
     for comment in _nodes(row.pop("comments", None)):
         if isinstance(comment, dict):  # the REST API gives only their number
             when = as_line(comment.get("createdAt") or comment.get("created_at"))

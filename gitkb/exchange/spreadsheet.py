@@ -17,15 +17,18 @@ from gitkb.text import dates, did_you_mean, markdown
 
 # role -> the headers that mean it, best first
 _ROLES = {
-    "id": "issue-key key id task-id ticket-id card-id work-item-key ticket number no nr ref",
+    "id": "issue-key key id task-id ticket-id card-id work-item-key ticket number no nr ref"
+    " identifier s-no",
     "other-id": "issue-id work-item-id",
-    "title": "title summary subject task-name card-name task name issue item story titel aufgabe",
+    "title": "title summary subject task-name card-name task name issue item story titel aufgabe"
+    " action-item user-story titre título tâche tarea zusammenfassung",
     "description": "description details body card-description notes beschreibung",
     "criteria": "criteria acceptance-criteria",
-    "status": "status state stage",
+    "status": "status state stage list-name statut estado",
+    "done": "done completed complete completed-at completed-date completed-on erledigt",
     "category": "status-category",
     "resolution": "resolution",
-    "priority": "priority prio priorität",
+    "priority": "priority prio priorität priorité prioridad",
     "risk": "risk",
     "type": "type issue-type work-type work-item-type tracker kind",
     "tags": "labels tags label tag",
@@ -35,14 +38,21 @@ _ROLES = {
     "updated": "updated updated-at updated-date last-updated modified last-modified",
     "due": "due-date due deadline",
     "parent": "parent-key parent parent-id parent-task epic-link",
-    "needs": "needs depends-on dependencies blocked-by inward-issue-link-blocks predecessors",
+    "needs": "needs depends-on dependencies dependency blocked-by"
+    " inward-issue-link-blocks predecessors",
     "blocks": "blocks blocking outward-issue-link-blocks",
     "comments": "comment comments",
     "source": "source url link",
 }
 # Jira repeats a column for each value.
 _MANY = ("tags", "needs", "blocks", "comments", "parent")
-_FILLS = {"status": ("status", "source_status"), "id": ("source_id",), "due": (), "blocks": ()}
+_FILLS = {
+    "status": ("status", "source_status"),
+    "id": ("source_id",),
+    **dict.fromkeys(("due", "blocks", "done"), ()),
+}
+_QUALIFIER = re.compile(r"^(task|issue|item|ticket|card|story|bug|feature|work-item|current)-")
+_TICKED = re.compile(r"(?i)true|yes|y|x|1|done|checked|ja|wahr|[✓✔☑✅]\W?|\d+[-/.]\w+[-/.]\d+.*")
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 
@@ -73,18 +83,27 @@ def _rows(
 
 
 def _word(header: str) -> str:
-    return "id" if header.strip() == "#" else markdown.slug(header).removeprefix("custom-field-")
+    return markdown.slug(re.sub(r"#\s*$", " id", header)).removeprefix("custom-field-")
+
+
+def _bare_word(header: str) -> str:
+    """`Task Title` and `Due date (dd/mm)` mean what `Title` and `Due date` do."""
+    return _QUALIFIER.sub("", _word(header.partition("(")[0]))
 
 
 def _roles(names: Sequence[str], chosen: Mapping[str, str]) -> list[str | None]:
-    words = [_word(name) for name in names]
     roles: list[str | None] = [None] * len(names)
     wanted = {role: [_word(name)] for role, name in chosen.items()}
     wanted |= {role: each.split() for role, each in _ROLES.items() if role not in chosen}
-    for role, headers in wanted.items():
-        free = [at for h in headers for at, word in enumerate(words) if word == h and not roles[at]]
-        for at in free if role in _MANY else free[:1]:
-            roles[at] = role
+    for reading in (_word, _bare_word):
+        words = [reading(name) for name in names]
+        for role in [role for role in wanted if role not in roles]:
+            named = (at for h in wanted[role] for at, word in enumerate(words) if word == h)
+            free = [at for at in named if not roles[at]]
+            for at in free if role in _MANY else free[:1]:
+                roles[at] = role
+    # Beside a status, such a column only says when.
+    roles = [None if role == "done" and "status" in roles else role for role in roles]
     return roles
 
 
@@ -208,13 +227,17 @@ def _draft(place: Place, row: Mapping[str, list[str]], header: _Header) -> Draft
     draft.type, draft.author = line("type"), line("author")
     draft.created, draft.updated = line("created"), line("updated")
     absent = _ROLES.keys() - set(header.roles) - {"workspace"}
+    absent -= {"status"} if "done" in header.roles else set()
     draft.unsaid = [field for role in sorted(absent) for field in _FILLS.get(role, (role,))]
     # Jira says which of its three categories a team's own status belongs to.
     status = cards.status_of(draft.status) or cards.status_of(line("category"))
     if status == "complete" and cards.status_of(line("resolution")) == "dropped":
         status = "dropped"
+    if "done" in header.roles:
+        status = "complete" if _TICKED.fullmatch(line("done")) else "planned"
     risk = line("risk").lower()
     draft.extra = {
+        "done": line("done"),
         "resolution": line("resolution"),
         "risk": (risk not in planning.RISKS and risk) or "",
     }
@@ -224,7 +247,7 @@ def _draft(place: Place, row: Mapping[str, list[str]], header: _Header) -> Draft
         "status": "proposed" if draft.status.lower() == "proposed" else status,
         "risk": risk if risk in planning.RISKS else None,
         "tags": _split(row.get("tags", ())),
-        "assignee": line("assignee"),
+        "assignee": "" if line("assignee").lower() == "unassigned" else line("assignee"),
         "source": line("source"),
     }
     draft.comments = [_comment(cell) for cell in row.get("comments", ())]
@@ -261,8 +284,15 @@ def _name_and_link(rows: Sequence[tuple[Draft, dict[str, list[str]]]]) -> Iterat
         by_name.setdefault(_key(draft.title), draft)
     by_name.pop("", None)
 
+    def spaced(text: str) -> list[str]:
+        """`T1 T3` and `T1 & T3` are two names, if each is a row's."""
+        words = [word for word in text.split() if word not in ("&", "+", "/", "and")]
+        is_list = _key(text) not in by_name and all(_key(word) in by_name for word in words)
+        return words if is_list else [text]
+
     def keys(cells: Sequence[str]) -> list[str]:
-        names = (n for c in cells for n in ([c] if _key(c) in by_name else _split([c])))
+        parts = (n for c in cells for n in ([c] if _key(c) in by_name else _split([c])))
+        names = (name for part in parts for name in spaced(part))
         found = (by_name[key].key if key in by_name else key for key in map(_key, names))
         return [key for key in found if key not in ("", "-", "n/a", "none")]
 

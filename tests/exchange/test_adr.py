@@ -1,7 +1,7 @@
 import pytest
 
 from gitkb.app import editing
-from gitkb.exchange.adr import document, statuses
+from gitkb.exchange.adr import document, madr, statuses
 from gitkb.knowledge import entries
 from gitkb.store import sync
 
@@ -34,6 +34,21 @@ STYLES = {
     "label-alone": "# Use queues\n\n**Status**\n\nRejected\n\n**Date**\n2024-03-05\n",
     "fenced": "```\n# No\nStatus: accepted\n```\n"
     "# Use queues\nStatus: rejected\nDate: 2024-03-05\n",
+    "html": "# Use queues\n<table><tr><th>Status</th><td>Rejected</td></tr>\n"
+    "<tr>\n<td>Date</td>\n<td>2024-03-05</td>\n</tr></table>",
+    "wide-rows": "# Use queues\n| Key | Value | Note |\n|-|-|-|\n"
+    "| Status | Rejected | dear |\n| Date | 2024-03-05 | |",
+    "history-table": "# Use queues\n| Date | By | Status |\n|-|-|-|\n"
+    "| 2024-03-05 | a | Deprecated |\n| 2024-04-01 | b | Rejected |",
+    "rst": "7. Use queues\n#############\n\nStatus\n~~~~~~\n\nRejected on 5 March 2024\n",
+    "dashes": "# ADR 7\n\n## Use queues\n\nStatus - Rejected\n\n**Date** 2024-03-05\n",
+    "terms": "# PLAT-ADR-7: Use queues\n\nStatus\n: :x: Rejected\n\nDate\n: 2024-03-05\n",
+    "commas": "# Architecture Decision Record 7: Use queues\nDate: 2024-03-05, Status: Rejected",
+    "run-on": "# Use queues\n**Date:** 2024-03-05 **Status:** Proposed → Rejected",
+    "choices": "# Decision Record\n## Title\nUse queues\n## Date\n2024-03-05\n"
+    "## Status\nproposed | **rejected** | superseded",
+    "in-title": "# [Rejected] Use queues\n:revdate: 2024-03-05\n",
+    "prose": "# Use queues\n## Status\nRejected 2024-03-05\n\nDeprecated clients need them.",
     "asciidoc": "= Use queues\n:date: 2024-03-05\n\n== Status\n\nRejected\n",
 }
 
@@ -93,9 +108,34 @@ def test_supersession_is_linked_from_either_end_by_link_number_or_slug(desk):
     assert entries.reason(found["A"]) == "We will."
 
 
+def test_supersession_in_other_words(desk):
+    stated = {
+        1: ("Superseded (see ADR-9)", 9),
+        2: ("Deprecated in favour of [ADR 9](0009-x.md)", 9),
+        3: ("**Superseded** by [the next][n]. See ADR-8 too.\n\n[n]: 0009-x.md", 9),
+        4: ("Accepted", 8),
+        5: ("Accepted", 8),
+        6: ("Accepted. May be superseded by ADR-9.", None),
+        7: ("Accepted", None),
+        8: ("Accepted\n\nSupersedes ADRs 4 and 5. See also ADR-7.", None),
+        9: ("Accepted", None),
+    }
+    desk.write({f"adr/000{n}-x.md": nygard("X", status) for n, (status, _) in stated.items()})
+    desk.write({"adr/rejected/0010-x.md": "# X"})
+    desk.bring("adr", "adr")
+    found = desk.by("number")
+    for number, (_, successor) in stated.items():
+        expected = found[successor].id if successor else ""
+        assert found[number].text("superseded_by") == expected, number
+        assert (found[number].text("status") == "accepted") == (not successor), number
+    assert found[9].items("supersedes") == [found[number].id for number in (1, 2, 3)]
+    assert found[10].text("status") == "rejected"
+
+
 def test_templates_indexes_and_other_documents_are_skipped_with_their_cause(desk, world):
     kept = ("0003-use-a-template-engine.md", "0004-queues/README.md", "0005-index.md", "plain.md")
     left = ("README.md", "0000-template.md", "adr-template-short.md", "templates/0001-x.md")
+    left += ("CONTRIBUTING.md", "NNNN-title-with-dashes.md")
     desk.write({f"adr/{name}": nygard(name) for name in (*kept, *left)})
     desk.write(
         {
@@ -111,7 +151,7 @@ def test_templates_indexes_and_other_documents_are_skipped_with_their_cause(desk
         4,
         0,
         0,
-        8,
+        10,
     )
     assert [skip.place.file.rpartition("/")[2] for skip in result.failed] == [
         "0010-link.md",
@@ -190,3 +230,11 @@ def test_publishing_keeps_the_numbers_that_files_gave(world, desk):
     store = desk.clone.store()
     sync.Exchange(store, store.upstream, 30).sync()
     assert [store.alias(each) for each in store.select()] == ["ADR-1", "ADR-1b"]
+
+
+def test_an_adr_that_was_not_markdown_comes_back_whole_from_an_export(desk, new_desk):
+    text = "= Use queues\n\n== Status\n\nRejected\n"
+    desk.bring("adr", "0001-a.adoc", text)
+    other = new_desk()
+    other.bring("adr", "0001-a.md", madr.render(desk.store, desk.one()))
+    assert other.one().text("text") == text

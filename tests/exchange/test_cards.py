@@ -269,3 +269,12 @@ def test_an_issue_that_already_has_a_card_gets_no_second(desk):
 def test_a_list_that_was_cut_short_imports_nothing(desk, content, cause):
     with pytest.raises(BadInput, match=cause):
         desk.bring("github", "i.json", content)
+
+
+def test_an_issue_may_name_what_blocks_it_by_address(desk):
+    url = "https://github.com/o/r/issues/"
+    rows = [{"title": str(n), "state": "OPEN", "url": f"{url}{n}"} for n in (1, 2, 3)]
+    rows[2]["body"] = f"Depends on: {url}1 and #2"
+    desk.bring("github", "issues.json", rows)
+    found = desk.by("title")
+    assert found["3"].items("needs") == [found["1"].id, found["2"].id]

@@ -104,3 +104,22 @@ def test_another_sheet_with_the_same_ids_does_not_overwrite_the_first(desk):
     with pytest.raises(BadInput, match="all with other titles"):
         desk.bring("csv", "b.csv", "ID,Title\n1,X\n2,Y\n")
     assert desk.bring("csv", "b.csv", source="b").counts == (2, 0, 0, 0)
+
+
+def test_headers_priorities_and_links_in_a_teams_own_words(desk):
+    sheet = (
+        "Task #,Task Title,Current Status,Priority,Owner,Blocked by (ids)\n"
+        "T1,A,Removed,2 - High,Unassigned,\nT2,B,Open,P1,,\nT3,C,Open,,,T1 & T2\n"
+    )
+    assert not desk.bring("csv", "a.csv", sheet).notes
+    a, b, c = (desk.by("source_id")[name] for name in ("T1", "T2", "T3"))
+    said = [a.text(name) for name in ("title", "status", "priority", "assignee")]
+    assert said == ["A", "dropped", "high", ""]
+    assert c.items("needs") == [a.id, b.id]
+
+
+def test_a_tick_stands_for_the_status_in_a_sheet_without_one(desk):
+    desk.bring("csv", "a.csv", "Task,Done?\nA,TRUE\nB,FALSE\nC,2024-01-05\n")
+    assert desk.store.tally("status") == {"complete": 2, "planned": 1}
+    desk.bring("csv", "a.csv", "Task,Done?\nB,x\n")
+    assert desk.store.tally("status") == {"complete": 3}

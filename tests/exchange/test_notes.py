@@ -152,3 +152,13 @@ def test_the_rules_of_an_agents_file_become_proposals(desk, resaved):
     assert rules["Always: Name things"].items("tags") == ["style"]
     desk.edit(rules["Always: Name things"], "reject", status="rejected")
     assert desk.bring("agents-md", "AGENTS.md").counts == (0, 0, 4, 1)
+
+
+def test_a_rule_keeps_what_forbids_it_and_signposts_are_not_rules(desk):
+    text = (
+        "# Rules\n\nThis file provides guidance to agents in this repository.\n\n"
+        "- [Style](#style)\n  - [Tests](#tests)\n\n## Do's and Don'ts\n- Use tabs\n\n"
+        "**Never**\n- Commit keys\n\n## Avoid\n### In tests\n- Sleep\n## Style\n- Wrap\n"
+    )
+    assert desk.bring("agents-md", "AGENTS.md", text).counts == (4, 0, 0, 2)
+    assert set(desk.by("text")) == {"Use tabs", "Never: Commit keys", "Avoid: Sleep", "Wrap"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from gitkb.exchange.items import as_line, as_list
@@ -11,7 +12,8 @@ from gitkb.text.structured import loose_fields, split_front_matter
 _LONGEST_LINE = 2000  # of metadata; prose may be longer
 _LABELS = {
     "status": "status state decision-status adr-status current-status statut estado",
-    "date": "date decision-date date-decided decided decided-on datum fecha",
+    "date": "date decision-date date-decided decided decided-on datum fecha revdate"
+    " date-accepted accepted-date approval-date date-approved date-of-decision",
     "created": "created created-on created-at date-created creation-date",
     "updated": "last-updated updated last-modified",
     "deciders": "deciders decision-makers decided-by authors author",
@@ -25,9 +27,25 @@ _LABELS = {
 }
 _LABEL_OF = {word: label for label, words in _LABELS.items() for word in words.split()}
 _LABELLED = re.compile(r"([^:\uff1a]{1,40})[:\uff1a](.*)")
+_WITHOUT_COLON = re.compile(
+    r"(?:[-*+>] +)?(?:(?:\*\*|__)([\w ]{1,30})(?:\*\*|__) +|([\w ]{1,30}?) +[\u2013\u2014=-] +)(.+)"
+)
+# Several may share a line: `Status: accepted | Date: 2024-01-02`.
+_BETWEEN_LABELS = re.compile(
+    r"(?:[|·•]|<br ?/?>) ?(?=[*_]{0,2}[A-Z][\w ]{1,20}[*_]{0,2}:)"
+    r"|[,;] (?=(?:Status|Date):)|(?<=[\w.)]) {1,4}(?=\*\*[A-Z][\w ]{1,20}(?::\*\*|\*\*:))"
+)
+_HTML_CELLS = re.compile(r"(?i)</t[dh]>\s*<t[dh]\b[^<>]{0,200}>")
+_RST_HEADING = re.compile(r"(?m)^(\w.{3,200})\n(([#*~^+])\3{3,}) *$")
+_NO_SUBJECT = re.compile(r"(?i)(adr|(architect\w+ )?decision( record)?( \(adr\))?)?")
+_STATUS_IN_TITLE = re.compile(
+    r"(?i)[\[(](super[sc]eded\b[^\])]{0,80}|deprecated|rejected|withdrawn|obsolete|draft|proposed"
+    r"|accepted)[\])]"
+)
 _RULE = re.compile(r"[\s|:=+-]*")
 _NUMBERED = re.compile(
-    r"\[?(?:[A-Za-z]{0,8}(?:ADR|DR)|AD|Decision|RFC)[-_ #]{0,3}(\d{1,9})\b\]?[ .:)\u2013\u2014|-]*"
+    r"\[?(?:(?:[A-Za-z]{1,12}[-_])?[A-Za-z]{0,8}DR|AD|RFC|(?:Architect\w+ )?Decision(?: Record)?)"
+    r"[-_ #]{0,3}(\d{1,9})\b\]?[ .:)\u2013\u2014|-]*"
     r"|(\d{1,9})(?:[.:)] +| +[\u2013\u2014-] +)|(0\d{1,8})[ -]+",
     re.IGNORECASE,
 )
@@ -52,9 +70,9 @@ class Document(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """Without emphasis, tags, links' addresses or anything struck out."""
+    """Without emphasis, tags, emoji codes, links' addresses or anything struck out."""
     text = re.sub(r"~~[^~]*~~|</?\w[^<>]{0,200}>", " ", text[:_LONGEST_LINE])
-    text = LINK.sub(r"\1", text)
+    text = re.sub(r"(?<!\w):(?!status|date)[a-z_]{1,30}:(?= \w)", "", LINK.sub(r"\1", text))
     return " ".join(re.sub(r"\*+|`|(?<!\w)_+|_+(?!\w)", "", text).split())
 
 
@@ -66,7 +84,8 @@ def parse(text: str) -> Document:
     front, body, _ = split_front_matter(text)
     if front is None and (toml := re.match(r"\+\+\+\n(.*?)\n\+\+\+\n", text, re.DOTALL)):
         front, body = re.sub(r"(?m)^([\w-]+) *=", r"\1:", toml[1]), text[toml.end() :]
-    lines = [""] * text.count("\n", 0, len(text) - len(body)) + markdown.visible(body)
+    lines = [""] * text.count("\n", 0, len(text) - len(body))
+    lines += markdown.visible(_RST_HEADING.sub(_underlined, body))
     lines = [line[:_LONGEST_LINE] for line in lines]
     headings = {at: found for at in range(len(lines)) if (found := markdown.heading(lines, at))}
     said: dict[str, list[Said]] = {}
@@ -93,13 +112,25 @@ def parse(text: str) -> Document:
     for label, values in (*opening, *_sections(lines, headings), *later):
         said.setdefault(label, values)
     named = plain(said["title"][0].text) if "title" in said else ""
+    if tagged := _STATUS_IN_TITLE.search(title or named):
+        said.setdefault("status", [Said(tagged[1], (first or 0) + 1)])
+        title, named = (" ".join(each.replace(tagged[0], "").split()) for each in (title, named))
     number, title = _split_number(title)
     stated, named = _split_number(named)
+    if is_title and _NO_SUBJECT.fullmatch(title):
+        beneath = plain(headings[opening_ends][1]) if opening_ends in headings else ""
+        is_subject = not (_is_section(beneath) or _DECIDING.match(markdown.slug(beneath)))
+        title = "" if named else beneath * is_subject
     if number is None and "id" in said:
         number = _split_number(f"ADR {said['id'][0].text}".replace("ADR ADR", "ADR"))[0]
     decides = any(_DECIDING.match(markdown.slug(name)) for _, name in headings.values())
     number = stated if number is None else number
     return Document(title or named, number, said, other, lines, decides)
+
+
+def _underlined(heading: re.Match[str]) -> str:
+    """reStructuredText underlines with almost any character, for the whole of the title."""
+    return f"{heading[1]}\n---" if len(heading[2]) >= len(heading[1].rstrip()) else heading[0]
 
 
 def _is_aside(label: str, said: Said, lines: Sequence[str]) -> bool:
@@ -108,7 +139,14 @@ def _is_aside(label: str, said: Said, lines: Sequence[str]) -> bool:
 
 
 def _is_section(name: str) -> bool:
-    words = ("context", "decision", "context-and-problem-statement", "summary", "metadata")
+    words: tuple[str, ...] = (
+        "context",
+        "decision",
+        "context-and-problem-statement",
+        "summary",
+        "metadata",
+    )
+    words += ("changelog", "abstract", "background", "introduction", "overview")
     label = _label(name.partition(":")[0])
     return label not in (None, "id") or markdown.slug(name) in words
 
@@ -128,6 +166,7 @@ def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, list[Said]]]:
     """`Status: x` in a line, a bullet, a quotation or a heading; and tables of either direction."""
     below = [*lines[1:], "", "", ""]
     for at, line in enumerate(lines):
+        line = _HTML_CELLS.sub("|", line)
         cells = _cells(line) if "|" in line and ":" not in line.partition("|")[0] else []
         is_header = "-" in below[at] and _RULE.fullmatch(below[at])
         if (
@@ -140,26 +179,48 @@ def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, list[Said]]]:
             for name, value in zip(cells, _cells(below[at + 1]), strict=False):
                 if (label := _label(name)) and value:
                     yield label, [Said(value, at + 3)]
-        elif len(cells) == 2:
+        elif is_header and len(cells) > 2 and _is_history(cells):
+            stated = list(_history(cells, lines, at + 2))
+            yield from [("status", stated)] * bool(stated)
+        elif len(cells) == 2 or (cells and not is_header):
             if (label := _label(cells[0])) and cells[1] and not _label(cells[1]):
                 yield label, [Said(cells[1], at + 1)]
         elif not cells:
             yield from _in_line(lines, at)
 
 
+def _is_history(header: Sequence[str]) -> bool:
+    """Whether a table's rows are this decision's versions, and not other decisions or options."""
+    labels = {_label(cell) for cell in header}
+    is_first = _label(header[0]) in ("status", "date") or "version" in header[0].lower()
+    return is_first and {"status", "date"} <= labels and not {"id", "title"} & labels
+
+
+def _history(header: Sequence[str], lines: Sequence[str], start: int) -> Iterator[Said]:
+    rows = takewhile(lambda row: "|" in row, lines[start : start + 50])
+    for line, row in enumerate(rows, start + 1):
+        cells = dict(zip(map(_label, header), _cells(row), strict=False))
+        if cells.get("status"):
+            yield Said(f"{cells['status']} {cells.get('date', '')}".strip(), line)
+
+
 def _in_line(lines: Sequence[str], at: int) -> Iterator[tuple[str, list[Said]]]:
     line = lines[at].strip()
     if badge := re.search(r"shields\.io/badge/status-([a-z_]+)", line, re.IGNORECASE):
         yield "status", [Said(badge[1], at + 1)]
-    # Several may share a line: `Status: accepted | Date: 2024-01-02`.
-    for part in re.split(r"(?:[|·•]|<br ?/?>) ?(?=[*_]{0,2}[A-Z][\w ]{1,20}[*_]{0,2}:)", line):
+    is_term = at + 1 < len(lines) and lines[at + 1].startswith(": ")  # of a definition list
+    for part in _BETWEEN_LABELS.split(line):
         found = _LABELLED.fullmatch(part.lstrip(":"))
-        is_bold = part.startswith(("**", "__")) and not found
-        if label := _label(found[1] if found else part if is_bold else ""):
+        is_alone = (is_term or part.startswith(("**", "__", "<td", "<th", "<dt"))) and not found
+        if label := _label(found[1] if found else part if is_alone else ""):
             value = found[2].strip(" \t*_\\") if found else ""
             values = [Said(value, at + 1)] if value else _following(lines, at)
             if values:
                 yield label, values
+        elif loose := _WITHOUT_COLON.fullmatch(part):
+            label = _label(loose[1] or loose[2])
+            if label in ("status", "date", "supersedes", "superseded_by"):
+                yield label, [Said(loose[3].lstrip("\u2013\u2014- "), at + 1)]
 
 
 def _following(lines: Sequence[str], at: int) -> list[Said]:
@@ -170,7 +231,7 @@ def _following(lines: Sequence[str], at: int) -> list[Said]:
         is_other = line.startswith("#") or (line.startswith("**") and line.endswith("**") and found)
         if is_other or (found and not line) or _label(line.partition(":")[0]):
             break
-        found += [Said(line, position + 1)] * bool(line)
+        found += [Said(line.removeprefix(": "), position + 1)] * bool(line)
     return found
 
 

@@ -10,15 +10,17 @@ from gitkb.exchange.items import as_line, as_list
 from gitkb.text import markdown
 from gitkb.text.structured import loose_fields
 
-SUFFIXES = (".md", ".markdown", ".mdx", ".adoc", ".rst")
+SUFFIXES = (".md", ".markdown", ".mdx", ".adoc", ".asciidoc", ".rst")
 USUAL = re.compile(
     r"(adrs?|decisions|(architecture|architectural)[-_]decisions|.*decision[-_]records)"
 )
 _INDEXES = ("readme", "index", "toc", "summary", "sidebar", "contents", "log", "decision-log")
+_GUIDES = ("contributing", "overview", "process", "guidelines", "how-to", "agents", "claude")
 _TEMPLATE_WORDS = {
     *("template", "adr", "madr", "decision", "record", "architecture", "short", "long", "bare"),
     *("minimal", "full", "nnnn", "xxxx", "xxx", "nygard"),
 }
+_BLANK = re.compile(r"(?i)(adr[-_]?)?(n{3,}|x{3,}|yyyy-?mm-?dd)([-_](short[-_])?title.*)?")
 _DATED = re.compile(r"((?:19|20)\d\d)[-_]?(0\d|1[0-2])[-_]?([0-3]\d)(?!\d)[-_ .]*")
 _PREFIX = re.compile(r"(?i)adr|\b(dr|ad|decision|rfc)[\W\d_]")
 _NUMBERED = re.compile(r"(?:[A-Za-z]{1,12}[-_ .]?){0,2}?(\d{1,9})[a-z]?(?:[-_ .]+|$)")
@@ -56,8 +58,14 @@ def not_a_decision(path: str, within: str) -> str | None:
     is_template = "template" in words and (
         words <= _TEMPLATE_WORDS or not (name.number or name.date)
     )
-    if is_template or {"template", "templates", "_templates"} & set(folders):
+    if (
+        is_template
+        or _BLANK.fullmatch(name.stem)
+        or {"template", "templates", "_templates"} & set(folders)
+    ):
         return "it is a template"
+    if markdown.slug(name.stem).removeprefix("adr-") in _GUIDES:
+        return "it is a guide to the folder; if it is a decision, put a number in its name"
     is_index = markdown.slug(name.words).removeprefix("adr-") in _INDEXES
     return "it is an index" if is_index and not name.number else None
 

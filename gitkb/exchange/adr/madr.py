@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from gitkb.context.standing import PENDING, Standing
 from gitkb.errors import BadInput
 from gitkb.exchange import files
+from gitkb.exchange.adr import folders
 from gitkb.exchange.items import IMPORT, Item, Place, Reading, Request, Skip, as_line, filled
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store
@@ -58,7 +59,7 @@ def _is_whole(decision: Record) -> bool:
     body = split_front_matter(decision.text("text"))[1].lstrip()
     others = (decision.text(field) for field in _HEADINGS if field != "text")
     return not any(others) and (
-        body.startswith("# ") or bool(decision.text("source_id").endswith(".md"))
+        body.startswith("# ") or decision.text("source_id").lower().endswith(folders.SUFFIXES)
     )
 
 

@@ -15,10 +15,23 @@ from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Sk
 from gitkb.store import Change
 from gitkb.text import dates, markdown
 
-_PLACEHOLDER = re.compile(r"(?i)[\[{<].*\btitle\b.*[\]}>]|(short )?title|(adr )?template")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}[./-]\d\d?[./-]\d{2,4}")
+_PLACEHOLDER = re.compile(
+    r"(?i)(adr\W{0,3}[nx]{1,5}\W{1,4})?"
+    r"([\[{<].*\btitle\b.*[\]}>]|(short )?title|short title of .*|(adr )?template)"
+)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d|\d{1,4}[./-]\d\d?[./-]\d{2,4}"
+    rf"|\b(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?),? \d{{4}}"
+)
+_NUMBERS = re.compile(
+    r"(?i)(?:\b(?:adrs?|decisions?)[-_ #]{0,3}|^\W*)\d{1,9}"
+    r"((?:(?:,? and|,| &) #?\d{1,3}\b(?![-./]\d| (?!and\b)\w))+)"
+)
+_REFERENCE = re.compile(r"\[([^\[\]]{1,300})\](?:\[([^\[\]]{0,100})\])?(?![(:])")
+_DEFINITION = re.compile(r" {0,3}\[([^\[\]]{1,300})\]: *<?([^\s<>]+)")
 _MENTION = re.compile(
-    r"(?i)\b(?:adr|decision)[-_ #]{0,3}(\d{1,9})\b|^\W*(\d{1,9})\b(?!-\d)|\b(0\d{2,8})\b"
+    r"(?i)\b(?:adrs?|decisions?)[-_ #]{0,3}(\d{1,9})\b|^\W*(\d{1,9})\b(?!-\d)|\b(0\d{2,8})\b"
 )
 _KEPT = ("deciders", "consulted", "informed")
 
@@ -111,7 +124,10 @@ class _Decisions:
             for name in (adr.name.stem.lower(), adr.number):
                 self._by_name.setdefault("" if name is None else name, []).append(adr.key)
         self._notes: dict[str, list[Note]] = {adr.key: [] for adr in adrs}
-        self._statuses = {adr.key: statuses.status(adr.document) for adr in adrs}
+        self._statuses = {
+            adr.key: statuses.status(adr.document, posixpath.basename(posixpath.dirname(adr.key)))
+            for adr in adrs
+        }
         self._links: dict[str, dict[str, list[str]]] = {
             adr.key: {"supersedes": [], "superseded_by": [], "links": []} for adr in adrs
         }
@@ -133,6 +149,7 @@ class _Decisions:
     def _named(self, adr: _Adr, field: str, said: Said) -> Iterator[str]:
         """The decisions that a text names: by link, else by file name, else by number."""
         here = posixpath.dirname(adr.key)
+        said = said._replace(text=_with_inline_links(said.text, adr.document))
         links = [
             (text, unquote(url).partition("#")[0].strip()) for text, url in LINK.findall(said.text)
         ]
@@ -145,6 +162,7 @@ class _Decisions:
             ]
             if not names and "://" not in url:
                 names = [int("".join(found)) for found in _MENTION.findall(text)]
+                names += map(int, re.findall(r"\d+", " ".join(_NUMBERS.findall(text))))
             if path in self._links:
                 yield from [path] * (path != adr.key)
                 continue
@@ -227,6 +245,19 @@ class _Decisions:
         )
         yield Item(Place(adr.path), change, incidental=("files",))
         yield from self._notes[adr.key]
+
+
+def _with_inline_links(text: str, document: Document) -> str:
+    """`[words][name]` as `[words](address)`, where the document defines that name."""
+    if not _REFERENCE.search(text):
+        return text
+    defined = {d[1].lower(): d[2] for line in document.lines if (d := _DEFINITION.match(line))}
+
+    def inline(link: re.Match[str]) -> str:
+        address = defined.get((link[2] or link[1]).lower(), "://")
+        return link[0] if "://" in address else f"[{link[1]}]({address})"
+
+    return _REFERENCE.sub(inline, text)
 
 
 def _date(adr: _Adr) -> Said:

@@ -10,19 +10,34 @@ from gitkb.text import first_line, markdown
 # In the order of a decision's life, so that the furthest of a status history wins.
 _WORDS = {
     "proposed": "proposed proposal draft pending in-review under-review review open wip rfc"
-    " in-progress under-discussion",
-    "accepted": "accepted approved adopted decided agreed active implemented final done amended",
-    "rejected": "rejected declined withdrawn abandoned not-accepted",
-    "deprecated": "deprecated obsolete retired reverted outdated",
+    " in-progress under-discussion vorgeschlagen entwurf proposé propuesto",
+    "accepted": "accepted approved adopted decided agreed active implemented final done amended"
+    " ratified akzeptiert angenommen accepté acceptée aceptado aceptada",
+    "rejected": "rejected declined withdrawn abandoned not-accepted cancelled canceled won-t-do"
+    " abgelehnt rejeté rechazado",
+    "deprecated": "deprecated obsolete retired reverted outdated veraltet obsolète obsoleto",
     "superseded": "superseded superceded replaced obsoleted",
 }
 _RELATION = re.compile(
     r"\b(?:(?P<part>part(?:ial)?ly )?(?:(?P<superseded_by>(?:super[sc]eded|replaced|obsoleted)"
-    r"(?: on [^ ]+| in part)? (?:by|with))|(?P<supersedes>super[sc]edes|replaces|obsoletes))"
+    r"(?: on [^ ]+| in part)?[*_]{0,2} (?:by|with)"
+    r"|(?:super[sc]eded|deprecated|retired),? in favou?r of)"
+    r"|(?P<supersedes>super[sc]edes|replaces|obsoletes))"
     r"|(?P<links>amends|amended by|extends|extended by|clarifies|clarified by|refines|refined by"
     r"|relate[sd] to))\b",
     re.IGNORECASE,
 )
+_NOT_YET = re.compile(
+    r"(?i)\b(?:(?:may|might|will|would|could|should|to)(?: \w+)? be|not|never)(?: yet| been)? $"
+)
+# `Superseded (see ADR-3)`: in a status, the word needs no `by`.
+_SUPERSEDED = re.compile(r"(?i)\W*super[sc]eded\b[\W\d]*?(?=see\b|adr|\[|#\d)")
+# What follows a sentence's end, or `see also`, names decisions for some other reason.
+_CLAUSE = re.compile(r"(?i)(?:\[[^\[\]]*\](?:\([^()]*\))?|(?!(?<!\bno)[.;] +[a-z]|see also).)*")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ARROW = re.compile(r"→|⟶|[-=]+>")
+# Beneath a status, a line is another only if it reads like one: `Rejected options are…` does not.
+_AFTER_A_STATUS = re.compile(r"(?:$|\d|(?:by|on|in|with|as|since|see|at|adr|because|due)-)")
 _LEAD_IN = re.compile(r"[\W\d_]*((this|it)( adr| decision| record)?( is| was| has been)? )?", re.I)
 
 
@@ -33,7 +48,7 @@ class Status(NamedTuple):
     line: int = 1
 
 
-def _known(text: str) -> tuple[str, str] | None:
+def _known(text: str, is_first: bool) -> tuple[str, str] | None:
     """Our status and their word for it, from the words that a line starts with."""
     lead_in = _LEAD_IN.match(text)
     words = markdown.slug(text[lead_in.end() if lead_in else 0 :]).removeprefix("status-") + "-"
@@ -42,20 +57,41 @@ def _known(text: str) -> tuple[str, str] | None:
     ]
     if found and re.match(r"\W*\w+ ?[|/] ?\w+ ?[|/]", text):
         return None  # a template's list of choices
+    if found and not (is_first or re.match(r"[\W\d]*[\w ]{1,14}[^\w ]|.*\d{4}", text)):
+        return found[0] if _AFTER_A_STATUS.match(words[len(found[0][1]) + 1 :]) else None
     return found[0] if found else None
 
 
-def status(document: Document) -> Status:
-    stated = []
+def _chosen(text: str) -> str:
+    """The one that is marked, where a template's list of choices was left in place."""
+    marked = re.findall(r"\*\*(\w+)\*\*|\[[xX]\] (\w+)", text)
+    is_list = len(re.findall(r" [|/] |\[[ xX]\] ", text)) > 1 and not text.startswith("|")
+    return "".join(marked[0]) if is_list and len(marked) == 1 else text
+
+
+def _stated(document: Document) -> Iterator[Said]:
     for text, line in document.said.get("status", ()):
-        item = markdown.ITEM.fullmatch(text)
-        if not (item and item[2] == " ") and (shown := plain(item[3] if item else text)):
-            stated.append(Said(shown, line))
+        item = markdown.ITEM.fullmatch(text := _chosen(text))
+        if not (item and item[2] == " "):
+            steps = _ARROW.split(plain(item[3] if item else text))
+            yield from (Said(step.strip(), line) for step in steps if step.strip())
+
+
+def status(document: Document, folder: str = "") -> Status:
+    stated = list(_stated(document))
+    if not stated and folder.lower() in _WORDS:
+        ours = folder.lower()
+        return Status(ours, remark=f"it states no status, and is taken as {ours} from its folder")
     if not stated:
         return Status("accepted", remark="it states no status, and is taken as accepted")
-    known = [(found, said) for said in stated if (found := _known(said.text))]
+    known = [(found, said) for said in stated if (found := _known(said.text, said == stated[0]))]
     if known:
-        (ours, word), said = max(known, key=lambda each: list(_WORDS).index(each[0][0]))
+        # A decision can be revived, so where every line has its day, the latest wins.
+        days = {said: "".join(_DAY.findall(said.text)[:1]) for _, said in known}
+        days = days if all(days.values()) else {}
+        (ours, word), said = max(
+            known, key=lambda each: (days.get(each[1], ""), list(_WORDS).index(each[0][0]))
+        )
         if word == ours or word == "superceded":
             return Status(ours, line=said.line)
         shown = first_line(said.text, 60)
@@ -74,6 +110,8 @@ def relations(document: Document) -> Iterator[tuple[str, Said]]:
     in_status = {said.line: said.text for said in document.said.get("status", ())}
     for line, text in sorted((dict(enumerate(document.lines, 1)) | in_status).items()):
         found = list(_RELATION.finditer(text))
+        if not found and line in in_status and (bare := _SUPERSEDED.match(text)):
+            yield "superseded_by", _clause(text[bare.end() :], line)
         # Elsewhere than in the status, a line must start with it: prose tells of others' links.
         if not found or (
             line not in in_status and not _LEAD_IN.fullmatch(text[: found[0].start()])
@@ -81,8 +119,14 @@ def relations(document: Document) -> Iterator[tuple[str, Said]]:
             continue
         for each, following in zip(found, [*found[1:], None], strict=True):
             is_partial = each["part"] or "in part" in each[0].lower()
-            field = "links" if is_partial else each.lastgroup or ""
+            is_unsettled = _NOT_YET.search(text[: each.start()])
+            field = "links" if is_partial or is_unsettled else each.lastgroup or ""
             named = text[each.end() : following.start() if following else None]
             if not named.strip(" :*_") and line < len(document.lines):
                 named = document.lines[line]  # the link is on the next line
-            yield field, Said(named, line)
+            yield field, _clause(named, line)
+
+
+def _clause(text: str, line: int) -> Said:
+    found = _CLAUSE.match(text)
+    return Said(found[0] if found else text, line)
