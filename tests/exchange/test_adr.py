@@ -1,7 +1,7 @@
 import pytest
 
 from gitkb.app import editing
-from gitkb.exchange.adr import document, madr, statuses
+from gitkb.exchange.adr import document, folders, madr, statuses
 from gitkb.knowledge import entries
 from gitkb.store import sync
 
@@ -49,6 +49,7 @@ STYLES = {
     "## Status\nproposed | **rejected** | superseded",
     "in-title": "# [Rejected] Use queues\n:revdate: 2024-03-05\n",
     "prose": "# Use queues\n## Status\nRejected 2024-03-05\n\nDeprecated clients need them.",
+    "cells": "# Use queues\n| **Status:** Rejected | **Date:** 2024-03-05 |\n",
     "asciidoc": "= Use queues\n:date: 2024-03-05\n\n== Status\n\nRejected\n",
 }
 
@@ -67,6 +68,7 @@ def test_every_style_gives_the_same_decision_and_keeps_its_text(desk):
     ("stated", "ours", "remark"),
     [
         ("Superceded by ADR-2", "superseded", ""),
+        ("Superseded by TBD", "superseded", ""),
         ("Approved", "accepted", "'approved' is taken as accepted"),
         ("Not accepted", "rejected", "taken as rejected"),
         ("Partly superseded", "accepted", "unknown status 'Partly superseded'"),
@@ -122,6 +124,7 @@ def test_supersession_in_other_words(desk):
     }
     desk.write({f"adr/000{n}-x.md": nygard("X", status) for n, (status, _) in stated.items()})
     desk.write({"adr/rejected/0010-x.md": "# X"})
+    desk.write({"adr/0011-x.md": "# X\n> **Note:** This ADR is superseded by ADR-7."})
     desk.bring("adr", "adr")
     found = desk.by("number")
     for number, (_, successor) in stated.items():
@@ -129,6 +132,7 @@ def test_supersession_in_other_words(desk):
         assert found[number].text("superseded_by") == expected, number
         assert (found[number].text("status") == "accepted") == (not successor), number
     assert found[9].items("supersedes") == [found[number].id for number in (1, 2, 3)]
+    assert found[11].text("superseded_by") == found[7].id
     assert found[10].text("status") == "rejected"
 
 
@@ -238,3 +242,24 @@ def test_an_adr_that_was_not_markdown_comes_back_whole_from_an_export(desk, new_
     other = new_desk()
     other.bring("adr", "0001-a.md", madr.render(desk.store, desk.one()))
     assert other.one().text("text") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Status\n**Status:** Accepted\n**Superseded by:** N/A",
+        "## Status\nAccepted\n\nSuperseded by: -",
+        "## Options\n### A\nStatus: rejected\n## Outcome\nStatus: accepted",
+        "## Context\n| Option | Status | Cost |\n|-|-|-|\n| A | Rejected | 1 |",
+        "## Context\n| Column | Type | Note |\n|-|-|-|\n| id | int | |\n| status | text | x |",
+        "## Context\n- **State** lives in Redis",
+    ],
+)
+def test_what_only_looks_like_a_status_leaves_a_decision_in_force(text):
+    assert statuses.status(document.parse(f"# T\n{text}")).ours == "accepted"
+
+
+def test_a_prefix_may_be_long_or_stand_before_a_date():
+    assert folders.name_of("OPS-ADR-Network-0002-x.md")[1:] == (2, "", "x")
+    assert folders.name_of("ADR-2021-03-04-x.md")[1:] == (None, "2021-03-04", "x")
+    assert document.parse("# ADR-2021-03-04: X")[:2] == ("X", None)

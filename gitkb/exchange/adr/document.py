@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from gitkb.exchange.items import as_line, as_list
@@ -11,7 +11,8 @@ from gitkb.text.structured import loose_fields, split_front_matter
 
 _LONGEST_LINE = 2000  # of metadata; prose may be longer
 _LABELS = {
-    "status": "status state decision-status adr-status current-status statut estado",
+    "status": "status state decision-status adr-status current-status statut estado"
+    " status-history status-and-history",
     "date": "date decision-date date-decided decided decided-on datum fecha revdate"
     " date-accepted accepted-date approval-date date-approved date-of-decision",
     "created": "created created-on created-at date-created creation-date",
@@ -35,6 +36,7 @@ _BETWEEN_LABELS = re.compile(
     r"(?:[|·•]|<br ?/?>) ?(?=[*_]{0,2}[A-Z][\w ]{1,20}[*_]{0,2}:)"
     r"|[,;] (?=(?:Status|Date):)|(?<=[\w.)]) {1,4}(?=\*\*[A-Z][\w ]{1,20}(?::\*\*|\*\*:))"
 )
+_OPTIONS = re.compile(r"(?i)\b(option|alternative)s?\b")
 _HTML_CELLS = re.compile(r"(?i)</t[dh]>\s*<t[dh]\b[^<>]{0,200}>")
 _RST_HEADING = re.compile(r"(?m)^(\w.{3,200})\n(([#*~^+])\3{3,}) *$")
 _NO_SUBJECT = re.compile(r"(?i)(adr|(architect\w+ )?decision( record)?( \(adr\))?)?")
@@ -45,7 +47,7 @@ _STATUS_IN_TITLE = re.compile(
 _RULE = re.compile(r"[\s|:=+-]*")
 _NUMBERED = re.compile(
     r"\[?(?:(?:[A-Za-z]{1,12}[-_])?[A-Za-z]{0,8}DR|AD|RFC|(?:Architect\w+ )?Decision(?: Record)?)"
-    r"[-_ #]{0,3}(\d{1,9})\b\]?[ .:)\u2013\u2014|-]*"
+    r"[-_ #]{0,3}(?:\d{4}-\d\d-\d\d|(\d{1,9}))\b\]?[ .:)\u2013\u2014|-]*"
     r"|(\d{1,9})(?:[.:)] +| +[\u2013\u2014-] +)|(0\d{1,8})[ -]+",
     re.IGNORECASE,
 )
@@ -101,13 +103,17 @@ def parse(text: str) -> Document:
     title = plain(headings[first][1]) if first is not None and is_title else ""
     opening_ends = next((at for at in headings if at != first or not is_title), len(lines))
     # What stands under the title comes first, then sections, then a label anywhere else.
-    labelled = list(_labelled(lines))
+    deciding = [at for at, (_, name) in headings.items() if _DECIDING.match(markdown.slug(name))]
+    prose_starts = next((at for at in deciding if at >= opening_ends), len(lines))
+    labelled = list(_labelled(lines, prose_starts))
+    in_options = _options(headings, opening_ends, len(lines))
     opening = [each for each in labelled if each[1][0].line <= opening_ends]
     later = [
         (label, values)
         for label, values in labelled
         # Further down, `Status: 404` or a sample badge is more likely to be about something else.
         if label not in ("id", "title", "tags") and not _is_aside(label, values[0], lines)
+        if values[0].line not in in_options
     ]
     for label, values in (*opening, *_sections(lines, headings), *later):
         said.setdefault(label, values)
@@ -123,14 +129,25 @@ def parse(text: str) -> Document:
         title = "" if named else beneath * is_subject
     if number is None and "id" in said:
         number = _split_number(f"ADR {said['id'][0].text}".replace("ADR ADR", "ADR"))[0]
-    decides = any(_DECIDING.match(markdown.slug(name)) for _, name in headings.values())
     number = stated if number is None else number
-    return Document(title or named, number, said, other, lines, decides)
+    return Document(title or named, number, said, other, lines, bool(deciding))
 
 
 def _underlined(heading: re.Match[str]) -> str:
     """reStructuredText underlines with almost any character, for the whole of the title."""
     return f"{heading[1]}\n---" if len(heading[2]) >= len(heading[1].rstrip()) else heading[0]
+
+
+def _options(headings: dict[int, tuple[int, str]], start: int, end: int) -> set[int]:
+    """The lines about the options that were weighed, each of which may have a status of its own."""
+    found: set[int] = set()
+    within = 0  # the level of their heading
+    for at, following in pairwise([*(at for at in headings if at >= start), end]):
+        level, name = headings[at]
+        if not within or level <= within:
+            within = level if _OPTIONS.search(name) else 0
+        found.update(range(at + 1, following + 1) if within else ())
+    return found
 
 
 def _is_aside(label: str, said: Said, lines: Sequence[str]) -> bool:
@@ -155,25 +172,33 @@ def _split_number(title: str) -> tuple[int | None, str]:
     found = _NUMBERED.match(title)
     if not found:
         return None, title
-    return int(found[1] or found[2] or found[3]), title[found.end() :]
+    digits = found[1] or found[2] or found[3]
+    return int(digits) if digits else None, title[found.end() :]
 
 
 def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in line.strip().strip("|").split("|")]
 
 
-def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, list[Said]]]:
-    """`Status: x` in a line, a bullet, a quotation or a heading; and tables of either direction."""
+def _labelled(lines: Sequence[str], prose_starts: int) -> Iterator[tuple[str, list[Said]]]:
+    """`Status: x` in a line, a bullet, a quotation or a heading; and tables of either direction.
+
+    The looser forms count only above the prose, where `**State** lives in Redis` is no status.
+    """
     below = [*lines[1:], "", "", ""]
     for at, line in enumerate(lines):
         line = _HTML_CELLS.sub("|", line)
         cells = _cells(line) if "|" in line and ":" not in line.partition("|")[0] else []
+        if cells and _label(cells[0].partition(":")[0]) and plain(cells[0]).partition(":")[2]:
+            cells = []  # each cell has a label and its value
+        is_loose = at < prose_starts
         is_header = "-" in below[at] and _RULE.fullmatch(below[at])
         if (
             cells
             and is_header
             and "|" in below[at + 1]
             and "|" not in below[at + 2]
+            and not _OPTIONS.search(cells[0])
             and (len(cells) != 2 or all(map(_label, cells)))
         ):
             for name, value in zip(cells, _cells(below[at + 1]), strict=False):
@@ -182,11 +207,11 @@ def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, list[Said]]]:
         elif is_header and len(cells) > 2 and _is_history(cells):
             stated = list(_history(cells, lines, at + 2))
             yield from [("status", stated)] * bool(stated)
-        elif len(cells) == 2 or (cells and not is_header):
+        elif len(cells) == 2 or (cells and is_loose and not is_header):
             if (label := _label(cells[0])) and cells[1] and not _label(cells[1]):
                 yield label, [Said(cells[1], at + 1)]
         elif not cells:
-            yield from _in_line(lines, at)
+            yield from _in_line(lines, at, is_loose)
 
 
 def _is_history(header: Sequence[str]) -> bool:
@@ -204,8 +229,8 @@ def _history(header: Sequence[str], lines: Sequence[str], start: int) -> Iterato
             yield Said(f"{cells['status']} {cells.get('date', '')}".strip(), line)
 
 
-def _in_line(lines: Sequence[str], at: int) -> Iterator[tuple[str, list[Said]]]:
-    line = lines[at].strip()
+def _in_line(lines: Sequence[str], at: int, is_loose: bool) -> Iterator[tuple[str, list[Said]]]:
+    line = lines[at].strip(" \t|")
     if badge := re.search(r"shields\.io/badge/status-([a-z_]+)", line, re.IGNORECASE):
         yield "status", [Said(badge[1], at + 1)]
     is_term = at + 1 < len(lines) and lines[at + 1].startswith(": ")  # of a definition list
@@ -217,7 +242,7 @@ def _in_line(lines: Sequence[str], at: int) -> Iterator[tuple[str, list[Said]]]:
             values = [Said(value, at + 1)] if value else _following(lines, at)
             if values:
                 yield label, values
-        elif loose := _WITHOUT_COLON.fullmatch(part):
+        elif is_loose and (loose := _WITHOUT_COLON.fullmatch(part)):
             label = _label(loose[1] or loose[2])
             if label in ("status", "date", "supersedes", "superseded_by"):
                 yield label, [Said(loose[3].lstrip("\u2013\u2014- "), at + 1)]

@@ -21,9 +21,10 @@ _TEMPLATE_WORDS = {
     *("minimal", "full", "nnnn", "xxxx", "xxx", "nygard"),
 }
 _BLANK = re.compile(r"(?i)(adr[-_]?)?(n{3,}|x{3,}|yyyy-?mm-?dd)([-_](short[-_])?title.*)?")
-_DATED = re.compile(r"((?:19|20)\d\d)[-_]?(0\d|1[0-2])[-_]?([0-3]\d)(?!\d)[-_ .]*")
+_DATED = re.compile(r"(?i:adr[-_]?)?((?:19|20)\d\d)[-_]?(0\d|1[0-2])[-_]?([0-3]\d)(?!\d)[-_ .]*")
 _PREFIX = re.compile(r"(?i)adr|\b(dr|ad|decision|rfc)[\W\d_]")
 _NUMBERED = re.compile(r"(?:[A-Za-z]{1,12}[-_ .]?){0,2}?(\d{1,9})[a-z]?(?:[-_ .]+|$)")
+_LONG_PREFIX = re.compile(r"(?i)(?:[a-z]+[-_])?adr(?:[-_][a-z]+){1,2}[-_](0\d{2,8})(?:[-_]|$)")
 
 
 class Name(NamedTuple):
@@ -43,7 +44,7 @@ def name_of(path: str) -> Name:
         stem = os.path.basename(folder)
     if dated := _DATED.match(stem):
         return Name(stem, None, "-".join(dated.groups()), stem[dated.end() :])
-    numbered = _NUMBERED.match(stem)
+    numbered = _NUMBERED.match(stem) or _LONG_PREFIX.match(stem)
     # In `use-http-2` or `s3-buckets` the digits are part of the subject.
     if numbered and (stem[0].isdigit() or len(numbered[1]) > 2 or _PREFIX.search(numbered[0])):
         return Name(stem, int(numbered[1]), "", stem[numbered.end() :])

@@ -38,7 +38,13 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ARROW = re.compile(r"→|⟶|[-=]+>")
 # Beneath a status, a line is another only if it reads like one: `Rejected options are…` does not.
 _AFTER_A_STATUS = re.compile(r"(?:$|\d|(?:by|on|in|with|as|since|see|at|adr|because|due)-)")
-_LEAD_IN = re.compile(r"[\W\d_]*((this|it)( adr| decision| record)?( is| was| has been)? )?", re.I)
+_LEAD_IN = re.compile(
+    r"(?i)[\W\d_]*+((note|update|warning)\b[\W\d_]++)?"
+    r"((this|it|the(?= decision| proposal))( adr| decision| record| proposal)?"
+    r"( is| was| has been)? )?(currently |now )?"
+)
+# A template's line that was left blank.
+_BY_NOTHING = re.compile(r"(?i)\W*\w+[ -]by(\W*(n/?a|none|nothing|nil|tbd)\b.*|\W*[:|]\W*)")
 
 
 class Status(NamedTuple):
@@ -70,10 +76,12 @@ def _chosen(text: str) -> str:
 
 
 def _stated(document: Document) -> Iterator[Said]:
-    for text, line in document.said.get("status", ()):
+    lines = document.said.get("status", ())
+    for text, line in lines:
         item = markdown.ITEM.fullmatch(text := _chosen(text))
         if not (item and item[2] == " "):
-            steps = _ARROW.split(plain(item[3] if item else text))
+            shown = plain(item[3] if item else text)
+            steps = [] if len(lines) > 1 and _BY_NOTHING.fullmatch(shown) else _ARROW.split(shown)
             yield from (Said(step.strip(), line) for step in steps if step.strip())
 
 
