@@ -207,7 +207,7 @@ def _labelled(lines: Sequence[str], prose_starts: int) -> Iterator[tuple[str, li
         elif is_header and len(cells) > 2 and _is_history(cells):
             stated = list(_history(cells, lines, at + 2))
             yield from [("status", stated)] * bool(stated)
-        elif len(cells) == 2 or (cells and is_loose and not is_header):
+        elif len(cells) == 2 or (len(cells) > 2 and is_loose and not is_header):
             if (label := _label(cells[0])) and cells[1] and not _label(cells[1]):
                 yield label, [Said(cells[1], at + 1)]
         elif not cells:
