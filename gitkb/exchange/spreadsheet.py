@@ -88,7 +88,7 @@ def _word(header: str) -> str:
 
 def _bare_word(header: str) -> str:
     """`Task Title` and `Due date (dd/mm)` mean what `Title` and `Due date` do."""
-    return _QUALIFIER.sub("", _word(header.partition("(")[0]))
+    return _QUALIFIER.sub("", _word(re.split("[(\uff08]", header)[0]))
 
 
 def _roles(names: Sequence[str], chosen: Mapping[str, str]) -> list[str | None]:

@@ -108,7 +108,7 @@ def test_another_sheet_with_the_same_ids_does_not_overwrite_the_first(desk):
 
 def test_headers_priorities_and_links_in_a_teams_own_words(desk):
     sheet = (
-        "Task #,Task Title,Current Status,Priority,Owner,Blocked by (ids)\n"
+        "Task #,Task Title,Current Status,Priority,Owner (name),Blocked by \uff08ids\uff09\n"
         "T1,A,Removed,2 - High,Unassigned,\nT2,B,Open,P1,,\nT3,C,Open,,,T1 & T2\n"
     )
     assert not desk.bring("csv", "a.csv", sheet).notes
