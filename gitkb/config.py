@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gitkb.text.structured import Node
 
 FOLDER = ".gitkb"
+MAX_FILE_BYTES = 4 << 20
 PATH = f"{FOLDER}/config.yaml"
 SEVERITIES = ("low", "medium", "high", "critical")
 TOOLS = ("ruff", "eslint", "gitleaks", "npm-audit", "pip-audit", "coverage")
@@ -164,9 +165,18 @@ _SECTIONS: dict[str, dict[str, Callable[["Node"], Any]]] = {
 }
 
 
+def require_small(path: str, data: bytes) -> None:
+    """Of a policy file that was read up to one byte past the limit."""
+    if len(data) > MAX_FILE_BYTES:
+        from gitkb.text.structured import BadFile
+
+        raise BadFile(path, 1, f"it is larger than {MAX_FILE_BYTES >> 20} MB")
+
+
 def parse(data: bytes | None) -> Config:
     if not data:
         return Config()
+    require_small(PATH, data)
     from gitkb.text.structured import load_yaml
 
     values: dict[str, Any] = {}
@@ -190,7 +200,7 @@ def parse(data: bytes | None) -> Config:
 
 
 def at_commit(repo: Repo, commit: str) -> Config:
-    (data,) = read_blobs(repo, [f"{commit}:{PATH}"], offline=False)
+    (data,) = read_blobs(repo, [f"{commit}:{PATH}"], offline=False, keep=MAX_FILE_BYTES + 1)
     return parse(data)
 
 
@@ -202,4 +212,4 @@ def load(repo: Repo) -> Config:
     if not os.path.isfile(path):
         return Config()
     with open(path, "rb") as file:
-        return parse(file.read())
+        return parse(file.read(MAX_FILE_BYTES + 1))

@@ -25,7 +25,7 @@ def sparse(repo, name, size):
         file.truncate(size)
 
 
-@pytest.mark.parametrize("feed", [f"yes | head -c {9 * MB}"])
+@pytest.mark.parametrize("feed", ["yes", f"yes | head -c {9 * MB}"])
 def test_a_record(repo, feed):
     tip = repo.tip()
     assert "8 MB" in capped(repo, "add fact net -F -", feed=feed, code=2).err
@@ -59,13 +59,20 @@ def test_nesting_in_an_import(repo):
 
 @pytest.mark.parametrize(
     "yaml",
-    ["a: " + "[" * MB, ALIASES],
-    ids=["nesting", "aliases"],
+    ["a: " + "[" * MB, ALIASES, "a: [" + "0," * (MB + MB // 2) + "]"],
+    ids=["nesting", "aliases", "values"],
 )
 def test_yaml(repo, yaml):
     repo.write({".gitkb/config.yaml": yaml})
     said = capped(repo, "lens list", code=3).err
     assert ".gitkb/config.yaml:" in said and ("too large" in said or "nest" in said)
+
+
+@pytest.mark.parametrize("command", ["lens list", "lease take --next"])
+def test_a_policy_file(repo, command):
+    (repo.path / ".gitkb").mkdir()
+    sparse(repo, ".gitkb/config.yaml", 2 << 30)
+    assert "larger than 4 MB" in capped(repo, command, code=3).err
 
 
 def test_a_blob_too_large_to_scan_is_listed_as_skipped(repo):
@@ -83,6 +90,10 @@ def test_a_blob_of_one_long_line_is_scanned(repo):
 def test_an_agent_hooks_input(repo):
     said = capped(repo, "agent hook claude", feed="yes", code=0)
     assert "over 32 MB" in said.err and said.out == ""
+
+
+def test_a_git_hooks_input(repo):
+    assert "over 32 MB" in capped(repo, "hooks run pre-push origin", feed="yes", code=0).err
 
 
 def test_a_request_body(repo, world, monkeypatch):

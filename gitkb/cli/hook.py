@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gitkb.lenses.engine import Target
 
 _CHECKING = {"pre-commit": "commit", "pre-push": "push"}
+_MOST_INPUT = 32 << 20
 _FETCHING = ("post-merge", "post-rewrite", "reference-transaction")
 _STRAYED = {"check": "scope", "rule": "scope", "message": "it changed files outside its card"}
 
@@ -23,8 +24,12 @@ def run_hook(name: str, arguments: list[str]) -> int:
     if name not in (*_CHECKING, *_FETCHING):
         known = ", ".join((*_CHECKING, *_FETCHING))
         return out.fail(BadInput(f"gitkb has no '{name}' hook", f"its hooks are: {known}"))
-    pushed = sys.stdin.buffer.read().decode(errors="replace") if name == "pre-push" else ""
-    updates = [words for line in pushed.splitlines() if len(words := line.rsplit(" ", 3)) == 4]
+    pushed = sys.stdin.buffer.read(_MOST_INPUT + 1) if name == "pre-push" else b""
+    if len(pushed) > _MOST_INPUT:
+        out.warn(f"gitkb COULD NOT CHECK this push: its refs take over {_MOST_INPUT >> 20} MB")
+        return int(kb.code.flag("kb.strict"))
+    lines = pushed.decode(errors="replace").splitlines()
+    updates = [words for line in lines if len(words := line.rsplit(" ", 3)) == 4]
     try:
         if name in _CHECKING and not _passes(kb, out, name, arguments, updates):
             return 1

@@ -9,7 +9,9 @@ from gitkb import text
 from gitkb.cli.call import Call, options
 from gitkb.errors import BadInput, Refused
 from gitkb.git.process import child_environment
+from gitkb.store.events import MAX_EVENT_BYTES
 
+_MOST_BYTES = 4 * MAX_EVENT_BYTES  # as much text takes that in UTF-32
 file_option = click.option(
     "-F", "--file", metavar="FILE", help="Read the text from FILE, or - for stdin."
 )
@@ -21,9 +23,14 @@ message_options = options(
 def read_file(path: str) -> str:
     try:
         with click.open_file(path, "rb") as file:
-            data: bytes = file.read()
+            data: bytes = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise BadInput(f"cannot read '{path}': {error.strerror}", "check the path") from None
+    if len(data) > _MOST_BYTES:
+        raise BadInput(
+            f"nothing was written: a record may hold {MAX_EVENT_BYTES >> 20} MB at most",
+            "split the text, or keep it as a file and store a link",
+        )
     if text.is_binary(data):
         raise BadInput(f"'{path}' is not a text file", "save it as plain text")
     return text.decode_document(data)

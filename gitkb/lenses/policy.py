@@ -26,7 +26,7 @@ LENSES = f"{config.FOLDER}/lenses/"
 PINNED = f"{config.FOLDER}/pinned-rules.json"
 SHIPPED = "shipped"
 _CACHED_POLICIES = 8
-_MAX_FILE_BYTES = 4 << 20
+_READ_BYTES = config.MAX_FILE_BYTES + 1
 
 
 class Policy(NamedTuple):
@@ -61,7 +61,7 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, "os.DirEntry[str]"]]:
 
 def _read(path: str) -> bytes:
     with open(path, "rb") as file:
-        return file.read(_MAX_FILE_BYTES)
+        return file.read(_READ_BYTES)
 
 
 def _is_policy(path: str) -> bool:
@@ -113,7 +113,7 @@ def may_be_uncommitted(repo: Repo, changed: Iterable[str]) -> bool:
 
 def at_commit(repo: Repo, commit: str) -> Policy:
     oids = _blobs(repo, commit)
-    contents = list(read_blobs(repo, list(oids.values()), offline=False, keep=_MAX_FILE_BYTES))
+    contents = list(read_blobs(repo, list(oids.values()), offline=False, keep=_READ_BYTES))
     if None in contents:
         from gitkb.errors import Failed
 
@@ -162,6 +162,8 @@ def _restore(stored: Sequence[Any]) -> Policy:
 def _build(project: Mapping[str, bytes]) -> Policy:
     from gitkb.text.structured import BadFile
 
+    for path, data in project.items():
+        config.require_small(path, data)
     settings = config.parse(project.get(config.PATH))
     ours = {name: _read(entry.path) for name, entry in _walk(shipped("lenses"), "lenses/")}
     lenses: dict[str, Lens] = {}

@@ -133,7 +133,9 @@ def load_yaml(text: str, source: str, first_line: int = 1) -> Node:
         # The C composer recurses without a limit, so depth is checked on the event stream first.
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         depth = 0
-        for event in yaml.parse(text, loader):
+        for count, event in enumerate(yaml.parse(text, loader)):
+            if count > 2 * _MAX_NODES:  # a list or a mapping is two events
+                raise BadFile(source, first_line, "the YAML is too large")
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
