@@ -11,13 +11,16 @@ def _dispatch(arguments: list[str]) -> int:
         from gitkb.cli.agent_hook import run_agent_hook
 
         return run_agent_hook("".join(arguments[2:3]).lower())
-    from gitkb.git import head_start
-
-    head_start.begin()
     if arguments[:2] == ["hooks", "run"] and arguments[2:] and not arguments[2].startswith("-"):
+        from gitkb.git import head_start
+
+        head_start.begin()
         from gitkb.cli.hook import run_hook
 
         return run_hook(arguments[2], arguments[3:])
+    from gitkb.app.places import ask_git_early
+
+    ask_git_early()
     from gitkb.cli.main import run
 
     return run(arguments)

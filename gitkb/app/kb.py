@@ -3,12 +3,12 @@
 import contextlib
 import functools
 import os
-import sys
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitkb.actor import current_actor, current_session, is_unnamed
+from gitkb.app.places import personal_folder
 from gitkb.cards import holding
 from gitkb.context.standing import Standing
 from gitkb.errors import BadInput, NotFound
@@ -30,16 +30,6 @@ if TYPE_CHECKING:
     from gitkb.context.staleness import Staleness
 
 _ACTIVE = "active-workspace"
-
-
-def personal_folder() -> str:
-    if data := os.environ.get("XDG_DATA_HOME"):
-        pass
-    elif sys.platform == "win32":
-        data = os.environ.get("LOCALAPPDATA", "~")
-    else:
-        data = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-    return os.path.abspath(os.path.join(os.path.expanduser(data), "gitkb", "personal.git"))
 
 
 def launched_with() -> list[str]:

@@ -21,7 +21,7 @@ from gitkb.lenses.engine import Target
 from gitkb.lenses.findings import Finding, Skip, fingerprint
 from gitkb.lenses.formats.wording import NO_FILE
 from gitkb.lenses.policy import Policy
-from gitkb.review import checklists, readiness, standing
+from gitkb.review import checklists, material, readiness, standing
 from gitkb.review.prompts import ACCEPTANCE, Known
 from gitkb.store import Record, Store
 
@@ -77,7 +77,8 @@ def _home(kb: Kb) -> Store | None:
 
 def _of_file(kb: Kb, given: str) -> Subject:
     with open(given, "rb") as file:
-        content = file.read()
+        content = file.read(material.MAX_FILE_BYTES + 1)
+    material.require_within_limit(given, content)
     if text.is_binary(content) or not content.strip():
         raise BadInput(
             f"'{given}' holds no text to review", "give a spec as Markdown or plain text"

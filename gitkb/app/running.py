@@ -142,7 +142,11 @@ class Runner:
         values = {_PROMPT: brief, _COMMON_DIR: checkout.common_dir, _GIT_DIR: checkout.git_dir}
         is_harness = self._command in HARNESSES.values()
         argv = [values.get(word, word) if is_harness else word for word in self._command]
-        with tempfile.NamedTemporaryFile("w+", encoding="utf-8", suffix=".md") as file:
+        # Not a NamedTemporaryFile, which Windows would not let the worker open.
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            open(os.path.join(scratch, "brief.md"), "w+", encoding="utf-8") as file,
+        ):
             file.write(brief + "\n")
             file.seek(0)
             session = lease.session or f"run-{lease.name}"

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from gitkb import secrets
 from gitkb.errors import Failed
-from gitkb.git.process import child_environment
+from gitkb.git.process import child_environment, shell
 
 _KEPT = 4000
 _READ = 50 * _KEPT
@@ -31,7 +32,7 @@ def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = la
     # A file and not a pipe, which a server left in the background would hold open.
     with tempfile.TemporaryFile() as log:
         child = subprocess.Popen(
-            ["sh", "-c", command],
+            [shell(), "-c", command],
             cwd=folder,
             env=child_environment() | {"PWD": folder},
             stdin=subprocess.DEVNULL,
@@ -59,6 +60,10 @@ def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = la
 
 
 def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        child.kill()
+        child.wait()
+        return
     for sent in (signal.SIGTERM, signal.SIGKILL):
         with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(child.pid, sent)

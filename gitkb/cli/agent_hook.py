@@ -28,13 +28,13 @@ def _give_up_in_time(harness: str) -> None:
 
 def _run(harness: str, payload: bytes) -> None:
     from gitkb.agents import protocol
-    from gitkb.git import head_start
+    from gitkb.app.places import ask_git_early
 
     event = protocol.parse(harness, payload)
     if event.moment is None:
         return
     os.chdir(event.folder)
-    head_start.begin()
+    ask_git_early()
     from gitkb.app.agent_hooks import Hook, acting_session
     from gitkb.app.kb import Kb
     from gitkb.git.repo import NotARepository

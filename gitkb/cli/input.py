@@ -8,7 +8,7 @@ import click
 from gitkb import text
 from gitkb.cli.call import Call, options
 from gitkb.errors import BadInput, Refused
-from gitkb.git.process import child_environment
+from gitkb.git.process import child_environment, shell
 from gitkb.store.events import MAX_EVENT_BYTES
 
 _MOST_BYTES = 4 * MAX_EVENT_BYTES  # as much text takes that in UTF-32
@@ -69,7 +69,7 @@ def edited(call: Call, current: str) -> str:
         draft.write(current.rstrip("\n") + "\n" * bool(current))
     call.draft = path
     if subprocess.run(
-        ["sh", "-c", f'{editor} "$@"', editor, path], env=child_environment()
+        [shell(), "-c", f'{editor} "$@"', editor, path], env=child_environment()
     ).returncode:
         raise Refused("nothing was written: the editor failed", "check 'git var GIT_EDITOR'")
     content = read_file(path)

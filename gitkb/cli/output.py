@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TextIO
 
 from gitkb.errors import explain
 from gitkb.git import Repo
+from gitkb.git.process import shell
 from gitkb.text import printable
 
 _STYLES = {
@@ -106,7 +107,9 @@ class Output:
 
         command = repo.attempt("var", "GIT_PAGER").text or "cat"
         env = {"LESS": "FRX", **os.environ}
-        shown = subprocess.run(command, shell=True, input=text.encode(errors="replace"), env=env)
+        shown = subprocess.run(
+            [shell(), "-c", command], input=text.encode(errors="replace"), env=env
+        )
         return self.raw(text) if shown.returncode == 127 else None
 
     def tell(self, lines: Iterable[Line]) -> None:

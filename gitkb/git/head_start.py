@@ -5,7 +5,9 @@ Anything unusual, a failure included, is asked again in the ordinary way.
 """
 
 import os
+import sys
 import time
+from collections.abc import Mapping, Sequence
 
 PLACES = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
 SETTINGS = ("config", "--list", "-z")
@@ -19,15 +21,24 @@ STORE_REFS = (
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _FRESH_SECONDS = 1
 
-# question -> the process, the pipe from it, and when its answer is too old
-_asked: dict[tuple[str, ...], tuple[int, int, float]] = {}
+# A bare repository's folder, or "" for the one around us, and a question -> the process, the pipe
+# from it, and when its answer is too old
+_asked: dict[tuple[str, tuple[str, ...]], tuple[int, int, float]] = {}
 
 
 def begin() -> None:
-    if not hasattr(os, "posix_spawnp"):
+    _ask("", (PLACES, SETTINGS, STORE_REFS), os.environ)
+
+
+def begin_in(bare: str, env: Mapping[str, str]) -> None:
+    _ask(bare, (SETTINGS, STORE_REFS), {**env, "GIT_DIR": bare})
+
+
+def _ask(where: str, questions: Sequence[tuple[str, ...]], given: Mapping[str, str]) -> None:
+    if sys.platform == "win32" or not hasattr(os, "posix_spawnp"):
         return
-    env = {**os.environ, **OFFLINE, "LC_ALL": "C"}
-    for question in (PLACES, SETTINGS, STORE_REFS):
+    env = {**given, **OFFLINE, "LC_ALL": "C"}
+    for question in questions:
         reading, writing = os.pipe()
         streams = [
             (os.POSIX_SPAWN_DUP2, writing, 1),
@@ -38,14 +49,14 @@ def begin() -> None:
         except OSError:
             os.close(reading)
         else:
-            _asked[question] = (pid, reading, time.monotonic() + _FRESH_SECONDS)
+            _asked[where, question] = (pid, reading, time.monotonic() + _FRESH_SECONDS)
         os.close(writing)
 
 
-def answer(question: tuple[str, ...]) -> str | None:
-    if question not in _asked:
+def answer(where: str, question: tuple[str, ...]) -> str | None:
+    if (where, question) not in _asked:
         return None
-    pid, reading, too_old = _asked.pop(question)
+    pid, reading, too_old = _asked.pop((where, question))
     with open(reading, "rb") as pipe:
         said = pipe.read()
     try:
@@ -56,5 +67,5 @@ def answer(question: tuple[str, ...]) -> str | None:
 
 
 def discard() -> None:
-    for question in list(_asked):
-        answer(question)
+    for key in list(_asked):
+        answer(*key)

@@ -1,6 +1,7 @@
 """Starting child processes with a clean environment and, where asked, a time limit."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -69,6 +70,16 @@ class Result(NamedTuple):
         return os.fsdecode(self.stdout).removesuffix("\n")
 
 
+def shell() -> str:
+    """What runs users' commands. On Windows that is git's own sh, which is often not on PATH."""
+    if sys.platform != "win32":
+        return "sh"
+    import shutil
+
+    core = run(["git", "--exec-path"], cwd=None, env=os.environ).text
+    return shutil.which("sh") or os.path.normpath(os.path.join(core, "../../../bin/sh.exe"))
+
+
 def child_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
@@ -125,7 +136,7 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
     import signal
     import subprocess
 
-    if os.name != "posix":
+    if sys.platform == "win32":
         child.kill()
         return
     # SIGTERM first, so that git removes its lock files.

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import IO
 
@@ -29,7 +30,7 @@ class Repo:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.worktree = worktree
-        self._has_head_start = False
+        self._asked_as = git_dir
         self.env = {**child_environment(), "GIT_DIR": git_dir, "LC_ALL": "C"}
         if worktree:
             self.env["GIT_WORK_TREE"] = worktree
@@ -39,10 +40,10 @@ class Repo:
         """The repository at a folder or, by default, the one that git would use from here."""
         if (
             not folder
-            and len(places := (head_start.answer(head_start.PLACES) or "").split("\n")) == 3
+            and len(places := (head_start.answer("", head_start.PLACES) or "").split("\n")) == 3
         ):
             found = cls(*places)
-            found._has_head_start = True
+            found._asked_as = ""
             return found
         if folder and not os.path.isdir(folder):
             raise NotARepository(f"'{folder}' is not a folder", "check the path")
@@ -112,7 +113,7 @@ class Repo:
         return result
 
     def _answer(self, question: tuple[str, ...]) -> str:
-        early = head_start.answer(question) if self._has_head_start else None
+        early = head_start.answer(self._asked_as, question)
         return self.run(*question, env=OFFLINE).text if early is None else early
 
     @functools.cached_property
@@ -221,7 +222,7 @@ class Repo:
     def share(self, path: str) -> None:
         """Give a file or folder of ours the access that core.sharedRepository asks for."""
         shared = (self.setting("core.sharedrepository") or "").lower()
-        if shared in ("", "0", "umask", "false"):
+        if sys.platform == "win32" or shared in ("", "0", "umask", "false"):
             return
         status = os.stat(path)
         wanted = 0o664 if shared in ("2", "all", "world", "everybody") else 0o660

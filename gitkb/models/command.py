@@ -3,6 +3,7 @@
 import json
 
 from gitkb.errors import BadInput, Failed
+from gitkb.git.process import shell
 from gitkb.models.calls import Busy, Question, Reply, quoted
 from gitkb.models.programs import scratch_for
 
@@ -24,7 +25,9 @@ class Command:
                 "GITKB_JUDGE_SCHEMA": scratch.file("schema.json", json.dumps(question.schema)),
                 "GITKB_JUDGE_FOLDER": question.folder or "",
             }
-            output = scratch.run(["sh", "-c", self.command], question.as_one_text, env, self.folder)
+            output = scratch.run(
+                [shell(), "-c", self.command], question.as_one_text, env, self.folder
+            )
         if not output.code:
             return Reply(output.out)
         message = f"failed with exit code {output.code}: {quoted(output.last_words)}"

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitkb import models, text
+from gitkb.errors import BadInput
 from gitkb.git import GitError, Repo
 from gitkb.git.diffs import FileChange, Version
 from gitkb.git.objects import read_blobs
@@ -178,3 +179,11 @@ def split(material: Material, room: int) -> list[str]:
             parts[-1].append(line)
             used += len(line) + 1
     return ["\n".join(part) for part in parts]
+
+
+MAX_FILE_BYTES = 16 << 20
+
+
+def require_within_limit(name: str, content: bytes) -> None:
+    if len(content) > MAX_FILE_BYTES:
+        raise BadInput(f"'{name}' is over {MAX_FILE_BYTES >> 20} MB", "review it in parts")

@@ -18,7 +18,7 @@ from gitkb.actor import Actor
 from gitkb.errors import BadInput, Failed, NotFound, Refused
 from gitkb.git import Repo
 from gitkb.lenses.router import SUBAGENT
-from gitkb.review import prompts, results, schemas
+from gitkb.review import material, prompts, results, schemas
 from gitkb.review.prompts import Assignment, Task
 from gitkb.review.results import Result
 
@@ -124,7 +124,9 @@ def parsed(content: str, name: str) -> Any:
 
 def _read(path: str) -> Any:
     with open(path, "rb") as file:
-        return parsed(text.decode_document(file.read()), f"'{path}'")
+        content = file.read(material.MAX_FILE_BYTES + 1)
+    material.require_within_limit(path, content)
+    return parsed(text.decode_document(content), f"'{path}'")
 
 
 def _written(folder: str, manifest: Mapping[str, Any]) -> list[Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -101,7 +102,7 @@ class Index:
             status = os.stat(self._path)
         except OSError:
             return False
-        is_ours = os.name != "posix" or status.st_uid == os.geteuid()  # or we could not seal it
+        is_ours = sys.platform == "win32" or status.st_uid == os.geteuid()  # or we cannot seal it
         is_touched = status.st_mtime_ns % 10**9 != 0
         return is_ours and is_touched and not os.path.exists(self._path + "-wal")
 

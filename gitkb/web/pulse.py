@@ -10,7 +10,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from gitkb.app.kb import Kb, personal_folder
+from gitkb.app.kb import Kb
+from gitkb.app.places import personal_folder
 from gitkb.cards import holding
 from gitkb.errors import KbError
 from gitkb.git import Repo, worktrees

@@ -9,7 +9,7 @@ case $hook in pre-push | post-rewrite | reference-transaction) input=$(cat) ;; e
 
 run() {
     [ -x "$1" ] || return 0
-    if [ -n "$input" ]; then printf '%s\n' "$input" | "$@"; else "$@"; fi
+    if [ -n "$input" ]; then printf '%s\n' "$input" 2>/dev/null | "$@"; else "$@"; fi
 }
 
 status=0

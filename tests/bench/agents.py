@@ -1,10 +1,12 @@
 """What an agent waits for, and how much it is told."""
 
 import json
+import shutil
 import statistics
 import time
 from functools import partial
 
+from gitkb.app.places import personal_folder
 from tests.agents.talk import Talk
 from tests.bench.measure import PYTHON, medians, once
 from tests.bench.store import LARGE, SMALL, WORDS, filled
@@ -82,6 +84,8 @@ def _bytes(clone, results):
 def run(world, results):
     stores = [filled(world, count) for count in (SMALL, LARGE)]
     results.heading("Agents")
+    stores[0].kb("add", "fact", "me", "Anyone whose sessions are scored has this store", "--global")
     _idle_hooks(stores, results)
     _tool_calls(stores[0], results)
     _bytes(stores[0], results)
+    shutil.rmtree(personal_folder())

@@ -277,3 +277,8 @@ def test_show_and_list_print_a_review_for_people(solo, reviewer):
     assert "fails when: total([5]) gives 0." in shown and "Request changes: 1 blocker" in shown
     assert '{"' not in shown
     assert "review of the staged change: request-changes" in solo.kb("list", "--kind", "report").out
+
+
+def test_a_file_past_the_limit_is_refused(repo):
+    repo.write({"spec.md": "word " * (4 << 20)})
+    assert "over 16 MB" in repo.kb("review", "spec.md", code=2).err

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 
 from gitkb.app.doctor import contents, files, refs, sharing, surroundings, work
 from gitkb.app.doctor.outcomes import Outcome, Seen, examine
-from gitkb.app.kb import Kb, personal_folder
+from gitkb.app.kb import Kb
+from gitkb.app.places import personal_folder
 from gitkb.git import Repo
 from gitkb.store import Store
 from gitkb.store.events import PERSONAL

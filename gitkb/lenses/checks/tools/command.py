@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from gitkb.errors import Failed
+from gitkb.git.process import shell
 from gitkb.lenses.checks import Job
 from gitkb.lenses.checks.tools import linting, output, programs
 from gitkb.lenses.checks.tools.linting import Remark
@@ -34,7 +35,7 @@ def _named(command: str) -> set[str]:
 def _remarks(snapshot: Snapshot, command: str, batch: Sequence[str]) -> list[Remark]:
     name = snapshot.project.job.spec.id
     # Names reach the shell as arguments, never as text for it to parse.
-    argv = ["sh", "-c", _FILES.sub('"$@"', command), name, *batch]
+    argv = [shell(), "-c", _FILES.sub('"$@"', command), name, *batch]
     result = programs.run(snapshot.project, argv, snapshot.root)
     if result.code in _NOT_RUNNABLE:
         where = "in the base commit" if snapshot.project.in_gate else "tracked"

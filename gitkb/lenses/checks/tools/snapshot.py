@@ -73,7 +73,7 @@ class Snapshot:
                 path = posixpath.join(folder, name)
                 real = os.path.join(worktree or "", path)
                 if os.path.isdir(real) and not is_off_limits(self.project, real):
-                    with contextlib.suppress(FileExistsError):
+                    with contextlib.suppress(OSError):  # it exists, or links need a privilege
                         os.symlink(real, self.at(path), target_is_directory=True)
 
     def sort_out(self, paths: Iterable[str]) -> tuple[list[str], list[Skip]]:
