@@ -1,15 +1,51 @@
 """A workspace's documents folder, wherever this clone keeps it."""
 
 import os
+from typing import TYPE_CHECKING
 
 from gitkb.app.kb import Kb
 from gitkb.local import LocalState
 from gitkb.store import Record, Store
-from gitkb.work.folder import Folder, FolderSync
+from gitkb.store.events import PERSONAL
+from gitkb.store.kinds import as_slug
+
+if TYPE_CHECKING:
+    from gitkb.work.folder import FolderSync
 
 
-def sync(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> FolderSync:
-    path, is_default = kb.documents_folder(store, workspace)
+def path_of(kb: Kb, store: Store, workspace: Record) -> tuple[str, bool]:
+    """Where a workspace's documents are on disk, and whether that is the default place."""
+    repo = kb.code_if_any or store.repo
+    slug = as_slug(store, workspace.name)  # from the store, and about to become a path
+    if store.label == PERSONAL:
+        if chosen := store.repo.setting(f"kb.{workspace.id}.docs"):
+            return chosen, False
+        name = f"{slug}-{workspace.id[:6]}"
+        return os.path.join(os.path.dirname(store.repo.git_dir), "docs", name), True
+    if chosen := repo.setting(f"kb.{slug}.docs"):
+        return os.path.join(repo.folder, os.path.expanduser(chosen)), False
+    if root := repo.setting("kb.docsdir"):
+        return os.path.join(repo.folder, os.path.expanduser(root), slug), False
+    folder = os.path.join(os.path.realpath(repo.folder), ".gitkb", "docs", slug)
+    if os.path.realpath(folder) != folder:  # a tracked link must not choose where we write
+        folder = os.path.join(repo.git_dir, "kb", "docs", slug)
+    return folder, True
+
+
+def choose(kb: Kb, store: Store, workspace: Record, folder: str) -> None:
+    path = os.path.realpath(folder)
+    if store.label == PERSONAL:
+        store.repo.configure(f"kb.{workspace.id}.docs", path)
+        return
+    repo = kb.code_if_any or store.repo
+    inside = os.path.relpath(path, repo.folder)  # relative, so that each worktree has its own
+    repo.configure(f"kb.{workspace.name}.docs", path if inside.startswith("..") else inside)
+
+
+def sync(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> "FolderSync":
+    from gitkb.work.folder import Folder
+
+    path, is_default = path_of(kb, store, workspace)
     repo = kb.code_if_any or store.repo
     # Exit status 1 means a path in the work tree that is not ignored.
     versioned = not is_default and repo.attempt("check-ignore", "-q", f"{path}/a.md").code == 1
@@ -19,7 +55,7 @@ def sync(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> Fold
 
 
 def sync_if_present(kb: Kb, store: Store, workspace: Record, *, record_edits: bool) -> None:
-    if os.path.isdir(kb.documents_folder(store, workspace)[0]):
+    if os.path.isdir(path_of(kb, store, workspace)[0]):
         sync(kb, store, workspace, record_edits=record_edits)
 
 

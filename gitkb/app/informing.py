@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from gitkb.app import folders
 from gitkb.app.kb import Kb
 from gitkb.context import budget, hand_edits
 from gitkb.context.budget import Fitted
@@ -40,7 +41,7 @@ def _sources(kb: Kb) -> Sources:
 
 def _hand_edits(kb: Kb, builder: Builder, notes: Notes) -> Iterator[hand_edits.HandEdit]:
     for member in builder.members:
-        folder = kb.documents_folder(member.store, member.workspace)[0]
+        folder = folders.path_of(kb, member.store, member.workspace)[0]
         before = notes.setdefault("documents", {}).get(folder, {})
         now = notes["documents"][folder] = hand_edits.stamps(folder)
         changed = [path for path in {*before, *now} if before.get(path) != now.get(path)]

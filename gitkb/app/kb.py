@@ -20,7 +20,7 @@ from gitkb.sessions.membership import Member, Whereabouts
 from gitkb.sessions.memory import Memory, Notes
 from gitkb.store import Record, Store, random_id
 from gitkb.store.events import PERSONAL
-from gitkb.store.kinds import as_slug, resolve
+from gitkb.store.kinds import resolve
 
 if TYPE_CHECKING:
     from gitkb.app.rules import Rules
@@ -386,30 +386,3 @@ class Kb:
             known = ", ".join(slugs[:12])
             hint = f"run 'git kb work start ID{flag}' or pass -w ID, with one of: {known}"
         raise NotFound("no workspace is active here", hint)
-
-    def documents_folder(self, store: Store, workspace: Record) -> tuple[str, bool]:
-        """Where a workspace's documents are on disk, and whether that is the default place."""
-        repo = self.code_if_any or store.repo
-        slug = as_slug(store, workspace.name)  # from the store, and about to become a path
-        if store.label == PERSONAL:
-            if chosen := store.repo.setting(f"kb.{workspace.id}.docs"):
-                return chosen, False
-            name = f"{slug}-{workspace.id[:6]}"
-            return os.path.join(os.path.dirname(store.repo.git_dir), "docs", name), True
-        if chosen := repo.setting(f"kb.{slug}.docs"):
-            return os.path.join(repo.folder, os.path.expanduser(chosen)), False
-        if root := repo.setting("kb.docsdir"):
-            return os.path.join(repo.folder, os.path.expanduser(root), slug), False
-        folder = os.path.join(os.path.realpath(repo.folder), ".gitkb", "docs", slug)
-        if os.path.realpath(folder) != folder:  # a tracked link must not choose where we write
-            folder = os.path.join(repo.git_dir, "kb", "docs", slug)
-        return folder, True
-
-    def set_documents_folder(self, store: Store, workspace: Record, folder: str) -> None:
-        path = os.path.realpath(folder)
-        if store.label == PERSONAL:
-            store.repo.configure(f"kb.{workspace.id}.docs", path)
-            return
-        repo = self.code_if_any or store.repo
-        inside = os.path.relpath(path, repo.folder)  # relative, so that each worktree has its own
-        repo.configure(f"kb.{workspace.name}.docs", path if inside.startswith("..") else inside)

@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +10,7 @@ from typing import NamedTuple
 
 from gitkb import secrets
 from gitkb.errors import Failed
-from gitkb.git.process import child_environment, shell
+from gitkb.git.process import child_environment, end_group, shell
 
 _KEPT = 4000
 _READ = 50 * _KEPT
@@ -48,7 +46,7 @@ def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = la
                     child.wait(0.2)
             code = child.poll()
         finally:
-            _end_group(child)
+            end_group(child, 2)
         log.seek(max(0, log.seek(0, os.SEEK_END) - _READ))
         # Masked before it is cut, so that the cut cannot leave half of a secret.
         output = secrets.mask(log.read().decode(errors="replace").strip())
@@ -57,14 +55,3 @@ def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = la
     if len(output) > _KEPT:
         output = "…" + output[-_KEPT:]
     return Ran(secrets.mask(command), code, round(time.monotonic() - began, 2), output)
-
-
-def _end_group(child: "subprocess.Popen[bytes]") -> None:
-    if sys.platform == "win32":
-        child.kill()
-        child.wait()
-        return
-    for sent in (signal.SIGTERM, signal.SIGKILL):
-        with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-            os.killpg(child.pid, sent)
-            child.wait(2)

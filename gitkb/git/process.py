@@ -122,28 +122,29 @@ def run(
         try:
             stdout, stderr = child.communicate(feed, timeout)
         except subprocess.TimeoutExpired:
-            _end_group(child)
+            end_group(child)
             return Result(-1, b"", f"no answer within {timeout:g} seconds", timed_out=True)
         except KeyboardInterrupt:
             if timeout is not None:
-                _end_group(child)
+                end_group(child)
             raise
     return Result(child.returncode, stdout, stderr.decode(errors="replace"))
 
 
-def _end_group(child: "subprocess.Popen[bytes]") -> None:
+def end_group(child: "subprocess.Popen[bytes]", grace: float = 1) -> None:
     import contextlib
     import signal
     import subprocess
 
     if sys.platform == "win32":
         child.kill()
+        child.wait()
         return
     # SIGTERM first, so that git removes its lock files.
     for sent in (signal.SIGTERM, signal.SIGKILL):
         with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(child.pid, sent)
-            child.wait(1)
+            child.wait(grace)
 
 
 def ancestors() -> Iterator[tuple[int, list[str]]]:

@@ -103,7 +103,7 @@ def sync(call: Call, folder: str | None) -> int:
     store, workspace = call.kb.workspace(call.workspace)
     workspaces.require_open(workspace)
     if folder:
-        call.kb.set_documents_folder(store, workspace, folder)
+        folders.choose(call.kb, store, workspace, folder)
     report = folders.sync(call.kb, store, workspace, record_edits=True)
     call.out.result(report._asdict(), _described(report))
     if report.conflicts:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitkb.app import editing, sessions
+from gitkb.app import editing, folders, sessions
 from gitkb.cli import fields
 from gitkb.cli import input as text_input
 from gitkb.cli.call import Call, Group, options
@@ -31,7 +31,7 @@ def show_workspace(call: Call, store: Store, workspace: Record) -> None:
     view["documents"] = call.views.of_documents(store, documents.listing(store, workspace))
     live = sessions.listing(call.kb, call.views, ended=0)
     view["sessions"] = [each for each in live if workspace.name in each["workspaces"]]
-    view["folder"] = call.kb.documents_folder(store, workspace)[0]
+    view["folder"] = folders.path_of(call.kb, store, workspace)[0]
     call.out.result(view, render.workspace(view))
 
 
