@@ -4,13 +4,17 @@ PROGRAMS := 'git>=2.48' actionlint gitea 'llama.cpp=*=cpu*' nodejs=24
 NODE_PACKAGES := eslint husky axe-core backlog.md @earendil-works/pi-coding-agent@1.10.0 \
 	@openai/codex@0.177.3 opencode-ai@1.19.5 @opencode-ai/plugin@1.19.3
 
-.PHONY: demo test lint bench faults fuzz packaging matrix reference tools
+.PHONY: demo test test-long lint bench faults fuzz packaging matrix reference tools
 
 demo: .venv/.installed
 	$(BIN)/gitkb demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+# The slowest tests, which the default suite leaves out.
+test-long: .venv/.dev
+	$(BIN)/pytest -n auto --dist worksteal --long -m long
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -10,21 +10,21 @@ from tests.harnesses import codex, harness, model, opencode, pi  # noqa: E402, F
 from tests.launcher import Launcher  # noqa: E402
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
-INSTALLED = ("journeys", "cli", "docs", "compat", "packaging", "faults")
+INSTALLED = ("journeys", "cli", "docs", "packaging", "faults")
 
 
 def pytest_addoption(parser):
     parser.addoption("--installed", action="store_true", help="start every command afresh")
-    parser.addoption("--long", action="store_true", help="run the tests that take minutes, too")
+    parser.addoption("--long", action="store_true", help="run the slowest tests too")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "long: takes minutes, and runs only with --long")
+    config.addinivalue_line("markers", "long: runs only with --long, to keep the suite quick")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("long") and not item.config.getoption("long"):
-        pytest.skip("takes minutes; run pytest with --long")
+        pytest.skip("slow; 'make test-long' runs it")
 
 
 @pytest.fixture(autouse=True)
@@ -110,11 +110,15 @@ def a(world, templates, tmp_path_factory):
 
 
 @pytest.fixture
-def b(world, a):
+def b(world, a, templates, tmp_path_factory):
     """A second clone, which has joined."""
-    clone = world.clone("b")
-    clone.kb("init")
-    return clone
+    refs = world.remote.git("for-each-ref")
+
+    def build():
+        world.clone("b").kb("init")
+
+    _from_template(world, templates.setdefault(refs, {}), tmp_path_factory, ("b",), build)
+    return world.here.at("b")
 
 
 @pytest.fixture

@@ -187,7 +187,7 @@ class Kb:
         """What this project is known by in the personal store: a pinned key, and its remotes."""
         if self.code_if_any is None:
             return []
-        from gitkb.git.transport import repository_key
+        from gitkb.git.addresses import repository_key
 
         urls = self.code.config.get("remote.origin.url", [])
         return [*self.code.config.get("kb.project", []), *map(repository_key, urls)]

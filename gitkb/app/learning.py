@@ -78,7 +78,7 @@ class Shelves:
         """Tells this project's cards from others' in a store that several share."""
         if self._other is None:
             return None
-        from gitkb.git.transport import repository_key
+        from gitkb.git.addresses import repository_key
         from gitkb.git.worktrees import main_folder
 
         url = self.kb.code.setting("remote.origin.url")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitkb.app.kb import Kb
 from gitkb.errors import BadInput, Failed, Refused
 from gitkb.git import Repo, content, transport
+from gitkb.git.addresses import repository_key
 from gitkb.git.transport import Outcome, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import Store, sync, upstream
@@ -97,8 +98,8 @@ def _address(repo: Repo, given: str) -> str:
             "give a name from 'git remote', or a URL",
         )
     url = os.path.abspath(given) if os.path.isdir(given) else given
-    key = transport.repository_key(url)
-    same = (r for r in repo.remotes if transport.repository_key(remote_url(repo, r)) == key)
+    key = repository_key(url)
+    same = (r for r in repo.remotes if repository_key(remote_url(repo, r)) == key)
     return next(same, url)
 
 
@@ -121,9 +122,7 @@ def require_fit_for(kb: Kb, store: Store, remote: str, ref: str) -> None:
     urls = (
         url for key, found in config.items() if key.endswith((".url", ".pushurl")) for url in found
     )
-    known = transport.repository_key(remote_url(store.repo, remote)) in map(
-        transport.repository_key, urls
-    )
+    known = repository_key(remote_url(store.repo, remote)) in map(repository_key, urls)
     if known or set(transport.refs_of(store.repo, remote, "refs/heads/*", _TIMEOUT)) - {ref}:
         raise Refused(
             "that repository is a project's, where personal records never go",
@@ -164,7 +163,7 @@ def _as_remote(setup: Setup, where: str) -> str:
 def former_link(repo: Repo) -> Upstream | None:
     """The link that `init` last made, if some remote still leads to that repository."""
     key, branch = LocalState.of_clone(repo).get(_CHOSEN) or (None, None)
-    same = (r for r in repo.remotes if transport.repository_key(remote_url(repo, r)) == key)
+    same = (r for r in repo.remotes if repository_key(remote_url(repo, r)) == key)
     return next((upstream.planned(remote, branch) for remote in same), None)
 
 
@@ -195,7 +194,7 @@ def _relink(setup: Setup, wanted: Upstream | None) -> None:
         return
     setup.changes.extend(unlink(store))
     if wanted:
-        chosen = [transport.repository_key(remote_url(repo, wanted.remote)), wanted.branch]
+        chosen = [repository_key(remote_url(repo, wanted.remote)), wanted.branch]
         LocalState.of_clone(repo).set(_CHOSEN, chosen)
         repo.configure("--add", f"remote.{wanted.remote}.fetch", wanted.refspec)
         setup.changes.append(f"added '{wanted.refspec}' to remote.{wanted.remote}.fetch")

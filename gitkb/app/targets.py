@@ -88,7 +88,7 @@ def pushed(kb: Kb, remote: str, updates: Sequence[Sequence[str]]) -> list[Target
 
 def _names_of(repo: Repo, remote: str) -> list[str]:
     """A push names its remote, or only gives a URL."""
-    from gitkb.git.transport import repository_key
+    from gitkb.git.addresses import repository_key
 
     key = repository_key(repo.setting(f"remote.{remote}.url") or remote)
     urls = ((name, repo.setting(f"remote.{name}.url") or "") for name in repo.remotes)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitkb.errors import Failed
+from gitkb.git.addresses import repository_key
 from gitkb.git.process import GitError, remedy_for
 from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
 from gitkb.git.worktrees import despite_others
@@ -72,16 +73,6 @@ class Push(NamedTuple):
 
 def without_credentials(text: str) -> str:
     return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)
-
-
-def repository_key(url: str) -> str:
-    """The same text for every spelling of one repository's address."""
-    found = re.fullmatch(r"(?:[\w+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+/|[:/])/*(.*)", url)
-    if found and not url.startswith((".", "file:")):
-        url = f"{found[1]}/{found[2]}".lower()
-    elif url.startswith(("/", "file://")):
-        url = os.path.realpath(url.removeprefix("file://"))
-    return url.rstrip("/").removesuffix(".git").rstrip("/")
 
 
 @contextlib.contextmanager

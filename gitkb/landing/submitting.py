@@ -8,6 +8,7 @@ from gitkb import reports
 from gitkb.cards import approval
 from gitkb.errors import Failed, Refused
 from gitkb.git import GitError, transport
+from gitkb.git.addresses import repository_key
 from gitkb.git.process import child_environment, run
 from gitkb.landing import verification
 from gitkb.landing.work import Desk
@@ -58,11 +59,11 @@ def _body(card: Record, report: Record, now: standing.Standing) -> str:
 
 
 def _is_gitlab(url: str) -> bool:
-    return "gitlab" in transport.repository_key(url).partition("/")[0]
+    return "gitlab" in repository_key(url).partition("/")[0]
 
 
 def _link(url: str, base: str, head: str, draft: Submitted) -> str | None:
-    key, parts = transport.repository_key(url), urlsplit(transport.without_credentials(url))
+    key, parts = repository_key(url), urlsplit(transport.without_credentials(url))
     if key.startswith(("/", ".")):
         return None
     site = (
@@ -137,7 +138,7 @@ def submit(desk: Desk, card: Record) -> Submitted:
     url = desk.code.setting(f"remote.{remote}.url") or remote
     head = work.branch
     if remote != desk.remote and not _is_gitlab(url):  # the request is made where the target is
-        owner = transport.repository_key(url).rpartition("/")[0].rpartition("/")[2]
+        owner = repository_key(url).rpartition("/")[0].rpartition("/")[2]
         url, head = desk.code.setting(f"remote.{desk.remote}.url") or url, f"{owner}:{head}"
     opened = _open_request(desk, url, draft, head)
     if opened and opened != card.text("request"):

@@ -18,7 +18,7 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 # The first of these that a change sets is written as Markdown, where git grep and git log show it.
 _BODY_FIELDS = ("text", "description", "objective")
-_PATH = re.compile(
+_PATH = (
     r"events/([0-9a-f]{2})/([0-9a-f]{2})/(\1\2[0-9a-f]{28})"
     r"\.([a-z][a-z0-9-]*)\.([0-9a-f]{20})\.([a-z][a-z0-9-]*)(?:~[0-9a-f]+)*"
 )
@@ -85,8 +85,13 @@ class EventName(NamedTuple):
     action: str
 
 
+@functools.cache
+def _path_matcher() -> Callable[[str], re.Match[str] | None]:
+    return re.compile(_PATH).fullmatch  # a read of a current index never needs it
+
+
 def parse_path(path: str) -> EventName | None:
-    found = _PATH.fullmatch(path)
+    found = _path_matcher()(path)
     return EventName._make(found.group(3, 4, 5, 6)) if found else None
 
 
@@ -169,7 +174,7 @@ def nests_deeper(value: object, limit: int) -> bool:
 
 def decode(path: str, data: bytes) -> Event:
     """Read an event's file. Raises Damaged with the reason."""
-    named = _PATH.fullmatch(path)
+    named = _path_matcher()(path)
     if named is None:
         raise Damaged("it is not named as an event")
     name = named.group(3, 4, 5, 6)

@@ -7,6 +7,8 @@ import random
 import signal
 import time
 
+import pytest
+
 from gitkb.cards import holding, planning, states
 from gitkb.store import random_id
 from tests.cards.team import join
@@ -58,6 +60,7 @@ def plan(clone, rng):
     return needs
 
 
+@pytest.mark.long
 def test_the_drain(world, dev):
     rng, forks = random.Random(5), multiprocessing.get_context("fork")
     dev.configure(verify="none")

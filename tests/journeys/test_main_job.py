@@ -23,13 +23,12 @@ def _clone_b(world, shape):
     "shape",
     [
         "plain",
-        "worktree",
-        "shallow",
         "blobless",
-        "treeless",
-        "sha256",
-        "reftable",
         "reftable-sha256",
+        *(
+            pytest.param(shape, marks=pytest.mark.long)
+            for shape in ["worktree", "shallow", "treeless", "sha256", "reftable"]
+        ),
     ],
 )
 def test_two_clones_share_a_store_and_a_leased_worktree_is_checked(

@@ -1,5 +1,7 @@
 """From a repeated mistake to a real harness's next request, and back."""
 
+import pytest
+
 from gitkb.agents import transcripts
 from tests.learn.lab import NO_TESTS, use_judge, verdict
 from tests.scripted_model import ScriptedModel, Shell
@@ -78,6 +80,7 @@ def test_a_scripted_judge_improves_what_codex_is_told(repo, codex, model):
     assert told.session == cards[0]["scored_session"]
 
 
+@pytest.mark.long
 def test_opencode_is_read_from_its_database_and_its_export(repo, opencode, model):
     repo.write({".opencode/agents/fixer.md": "---\nmode: primary\n---\nYou fix things.\n"})
     repo.kb("agent", "install", "opencode")

@@ -58,7 +58,9 @@ def _random_change(rng, store, step):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 6))]
+)
 def test_random_histories_converge_and_lose_nothing(world, seed):
     rng = random.Random(seed)
     clones = [world.clone(name) for name in "abcd"[: 3 + seed % 2]]
