@@ -5,7 +5,7 @@ from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
 from gitkb.app.setup import remote_url
 from gitkb.cards import dependencies, planning, states
-from gitkb.cards.leases import taken_here
+from gitkb.cards.holding import taken_here
 from gitkb.errors import BadInput
 from gitkb.learn.trail import Trail
 from gitkb.sessions import personas

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from gitkb.cards import states
 from gitkb.git import Repo
+from gitkb.local import LocalState
 from gitkb.store import Record, Store
 from gitkb.store.kinds import Kind
 from gitkb.text.times import stamp
@@ -76,3 +77,12 @@ def state(lease: Record, holder: Record | None, now: float) -> str:
     if holder is None or holder.id != lease.id:
         return "lost"
     return "expired" if has_expired(lease, now) else states.of(lease)
+
+
+def taken_here(store: Store, code: Repo) -> list[Record]:
+    """This clone's open leases, the newest for each card, whether or not they still hold."""
+    clone = LocalState.of_clone(code).get("clone")
+    if clone is None:
+        return []
+    newest = {x.text("card"): x for x in store.select("lease") if x.text("clone") == clone}
+    return [lease for lease in newest.values() if is_open(lease)]

@@ -17,18 +17,9 @@ from gitkb.text import times
 _NEWS_TO_NOBODY = ("start", "verify", "fail")
 
 
-def taken_here(store: Store, code: Repo) -> list[Record]:
-    """This clone's open leases, the newest for each card, whether or not they still hold."""
-    clone = LocalState.of_clone(code).get("clone")
-    if clone is None:
-        return []
-    newest = {x.text("card"): x for x in store.select("lease") if x.text("clone") == clone}
-    return [lease for lease in newest.values() if holding.is_open(lease)]
-
-
 def lost(store: Store, code: Repo) -> list[tuple[Record, Record]]:
     """This clone's leases that another has replaced or beaten, each with the holder's."""
-    pairs = ((x, holding.current(store, x.text("card"))) for x in taken_here(store, code))
+    pairs = ((x, holding.current(store, x.text("card"))) for x in holding.taken_here(store, code))
     return [(x, now) for x, now in pairs if now and now.id != x.id]
 
 
@@ -273,7 +264,7 @@ class Leases:
                 return []
             return [
                 lease.change("confirm", {"provisional": False})
-                for lease in taken_here(self.store, self.code)
+                for lease in holding.taken_here(self.store, self.code)
                 if holding.is_provisional(lease)
                 and holding.current(self.store, lease.text("card")) == lease
             ]

@@ -4,7 +4,6 @@ Each session has one file of JSON lines that is only appended to, so writers nee
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -39,6 +38,8 @@ def is_judge(session: str) -> bool:
 
 
 def digest(text: str) -> str:
+    import hashlib  # loads OpenSSL, which `status` has no need of
+
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 

@@ -9,7 +9,7 @@ from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.app.kb import Kb
 from gitkb.cards import checkouts as lease_checkouts
 from gitkb.cards import holding, planning, states
-from gitkb.cards.leases import taken_here
+from gitkb.cards.holding import taken_here
 from gitkb.git import Repo, merges, worktrees
 from gitkb.landing import pruning
 from gitkb.local import LocalState
