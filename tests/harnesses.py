@@ -215,7 +215,7 @@ def opencode(model, isolated, monkeypatch):
     return Opencode(model, isolated, monkeypatch)
 
 
-@pytest.fixture(params=["pi", "codex", "opencode"])
+@pytest.fixture(params=["pi", "codex", pytest.param("opencode", marks=pytest.mark.long)])
 def harness(request):
     """Each of the three in turn."""
     return request.getfixturevalue(request.param)
