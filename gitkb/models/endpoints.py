@@ -6,6 +6,7 @@ import os
 import re
 import threading
 import time
+from abc import ABC, abstractmethod
 from concurrent.futures import Future, wait
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ class _Response(NamedTuple):
             return None
 
 
-class _Endpoint:
+class _Endpoint(ABC):
     vendor_url: str
     vendor_variable: str
     route: str
@@ -84,15 +85,15 @@ class _Endpoint:
     def prefix(self, path: str) -> str:
         return path.removesuffix(self.route) or "/v1"
 
-    def headers(self) -> dict[str, str]:
-        raise NotImplementedError
+    @abstractmethod
+    def headers(self) -> dict[str, str]: ...
 
-    def body(self, question: Question) -> dict[str, Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def body(self, question: Question) -> dict[str, Any]: ...
 
+    @abstractmethod
     def reply(self, answer: Any) -> Reply | None:
         """None if the answer is not in this API's form."""
-        raise NotImplementedError
 
     def __call__(self, question: Question) -> Reply:
         if (self.is_vendor and not self.key) or not re.fullmatch(r"[!-~]*", self.key):
