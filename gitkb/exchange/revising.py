@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitkb.exchange.items import Item, Request, filled
+from gitkb.exchange.items import Item, Request
 from gitkb.store import Change, Record
 from gitkb.store.events import DELETE, Event
+from gitkb.store.fold import is_settled, standing_imports
 from gitkb.store.redactions import is_redaction
 
 # A revision is the source's time in seconds times this, plus a count for versions within one.
@@ -29,21 +30,24 @@ def outcome(request: Request, item: Item, before: Record | None, past: Sequence[
         return Outcome([_ranked(request, change, -1)])
     if any(map(is_redaction, past)):  # writing the text at all would undo the redaction
         return Outcome(remark="was redacted here, and is not imported again")
-    imports = [event for event in past if event.revision is not None and not item.only_new]
-    edits = [event for event in past if event.revision is None and event.action != "number"]
+    imports = [] if item.only_new else standing_imports(past)
+    native = [event for event in past if event.revision is None]
+    edits = [event for event in native if event.action != "number"]
     if before.deleted and edits and change.action != DELETE:
         if not request.restore:
             return Outcome(remark="was deleted here, and stays deleted; --restore brings it back")
         newer = _newer(request, item, imports) if imports else None
         return Outcome([before.change("restore"), *([newer] if newer else [])])
     if imports and (newer := _newer(request, item, imports)):
+        if _proposes(request, change) and before.text("status") == "proposed" and is_settled(past):
+            return Outcome(remark="was once settled, so only a person's import changes it")
         if change.action != DELETE:
             lost = _differing(request.store.preview(before, newer), newer.set)
             return Outcome([newer], f"keeps the {', '.join(lost)} edited here" if lost else "")
         if edits and not before.deleted:
             return Outcome([newer], "is deleted in the source, but was edited here and is kept")
         # Being numbered is no edit, but it does lie over every import.
-        return Outcome([newer, *([before.change(DELETE)] if before.heads and not edits else [])])
+        return Outcome([newer, *([before.change(DELETE)] if native and not edits else [])])
     said = {k: v for k, v in change.set.items() if k not in item.incidental}
     is_alike = before.deleted == (change.action == DELETE) and not _differing(before, said)
     is_proposal = before.text("status") == "proposed" and _differing(before, said) == ["status"]
@@ -57,18 +61,20 @@ def _differing(record: Record, values: Mapping[str, Any]) -> list[str]:
     return [name for name, value in values.items() if shown.get(name) != value]
 
 
-def _proposed(request: Request, change: Change) -> Change:
-    """An agent brings a decision as a proposal; accepting that gives it the file's status."""
-    status = change.set.get("status")
-    if change.kind != "decision" or status == "proposed" or not request.store.actor.is_agent:
-        return change
-    wanted = filled({"proposed_status": (status != "accepted" and status) or None})
-    return change._replace(set={**change.set, "status": "proposed", **wanted})
+def _proposes(request: Request, change: Change) -> bool:
+    return change.kind == "decision" and request.store.actor.is_agent
+
+
+def _proposed(change: Change) -> Change:
+    """Accepting it gives the file's status. The fold knows an agent's import by that field."""
+    stated = (change.set.get("status"), change.set.get("proposed_status"))
+    wanted = next((status for status in stated if status and status != "proposed"), "accepted")
+    return change._replace(set={**change.set, "status": "proposed", "proposed_status": wanted})
 
 
 def _ranked(request: Request, change: Change, latest: int) -> Change:
     assert change.origin
-    allowed = _proposed(request, change)
+    allowed = _proposed(change) if _proposes(request, change) else change
     rank = _DELETED if change.action == DELETE else _AS_GIVEN if allowed is change else _PROPOSED
     revision = max(change.origin.revision * _PER_SECOND + rank, latest + 1)
     return allowed._replace(origin=change.origin._replace(revision=revision))
@@ -96,7 +102,9 @@ def _newer(request: Request, item: Item, imports: Sequence[Event]) -> Change | N
     # A later time is recorded even with the same content, or a version between the two would win.
     # A decision's time is that of a commit, which a rebase changes for nothing.
     rivals = imports if not is_later else [latest] if change.kind == "decision" else []
-    forms = [essence(change.set), essence(_proposed(request, change).set)]
+    forms = [essence(change.set)]
+    if _proposes(request, change) or change.set.get("status") == "proposed":
+        forms.append(essence(_proposed(change).set))
     if any(essence(event.set) in forms for event in rivals):
         return None
     return _ranked(request, change, latest.revision)

@@ -49,8 +49,7 @@ def _apply(
 
 def advance(record: Record | None, event: Event) -> Record:
     """Apply an event that has seen everything in the record: the common case, with no history."""
-    native = event.revision is None
-    heads = [event.id] if native else []
+    heads = [event.id] if event.revision is None or is_proposal(event) else []
     fields = {**record.fields, **event.set} if record else dict(event.set)
     if event.unset or event.remove or event.add:
         _apply(fields, event)
@@ -66,7 +65,35 @@ def advance(record: Record | None, event: Event) -> Record:
 
 
 def follows(record: Record, event: Event) -> bool:
-    return event.revision is None and set(record.heads) <= set(event.seen)
+    may_keep_a_head = "proposed_status" in record.fields  # see `is_proposal`
+    return event.revision is None and set(record.heads) <= set(event.seen) and not may_keep_a_head
+
+
+def is_proposal(imported: Event) -> bool:
+    """An agent's import. It stays a head, so that whoever settles it names what they saw."""
+    return "proposed_status" in imported.set and not _settles(imported)
+
+
+def _settles(event: Event) -> bool:
+    return bool(event.set.get("status", "proposed") != "proposed")
+
+
+def is_settled(ordered: Sequence[Event]) -> bool:
+    """Whether a person has given the record a status, so that later proposals are void."""
+    imports = [e for e in ordered if e.revision is not None and not is_proposal(e)]
+    return any(map(_settles, [*imports[-1:], *(e for e in ordered if e.revision is None)]))
+
+
+def standing_imports(ordered: Sequence[Event]) -> list[Event]:
+    """The imports, less the proposals that crossed with a person's settling of the record."""
+    imports = [event for event in ordered if event.revision is not None]
+    if not (any(map(is_proposal, imports)) and is_settled(ordered)):
+        return imports
+    native = ordered[len(imports) :]
+    seen = next((event.seen for event in native if _settles(event)), ())
+    standing = [event for event in imports if event.id in seen or not is_proposal(event)]
+    # Another program's answer may name nothing, and must not leave the record empty.
+    return standing or imports[: not any(event.action == "create" for event in native)]
 
 
 def fold(events: Sequence[Event]) -> Record:
@@ -75,11 +102,13 @@ def fold(events: Sequence[Event]) -> Record:
     ordered = in_order(events)
     native = [event for event in ordered if event.revision is None]
     # Only the latest import counts, and it lies beneath every native event.
-    imported = ordered[: len(ordered) - len(native)]
+    imported = standing_imports(ordered)
     first = advance(None, imported[-1] if imported else native[0])
     if not native:
         return first
-    history = _History(native, dict(first.fields) if imported else {})
+    void = {event.id for event in ordered[: -len(native)]} - {event.id for event in imported}
+    history = _History(native, dict(first.fields) if imported else {}, void)
+    unanswered = first.heads if imported and not any(map(_settles, native)) else ()
     conflicts = history.conflicts()
     heads = [head for head in history.heads if head.id not in history.overruled]
     deleted = any(head.action == DELETE for head in heads)
@@ -88,7 +117,7 @@ def fold(events: Sequence[Event]) -> Record:
     return first._replace(
         fields=history.fields,
         updated=native[-1].time,
-        heads=sorted(head.id for head in history.heads),
+        heads=sorted([*unanswered, *(head.id for head in history.heads)]),
         deleted=deleted,
         conflicts=conflicts,
     )
@@ -149,12 +178,21 @@ def _overruled(events: Sequence[Event]) -> set[str]:
     return overruled
 
 
+def _built_on(void: set[str], events: Sequence[Event]) -> set[str]:
+    """What an agent did to a void proposal falls with it, unless a person saw and accepted that."""
+    if not void:
+        return set()
+    accepted = ancestors(events, [event for event in events if event.action == ACCEPT])
+    built = {event.id for event in events if event.session and not void.isdisjoint(event.seen)}
+    return built - {event.id for event in accepted}
+
+
 class _History:
     """Replays native events in order. What each had seen is a bit set of their positions."""
 
-    def __init__(self, events: Sequence[Event], fields: dict[str, Any]) -> None:
+    def __init__(self, events: Sequence[Event], fields: dict[str, Any], void: set[str]) -> None:
         self.fields = fields
-        self.overruled = _overruled(events)
+        self.overruled = _overruled(events) | _built_on(void, events)
         self._events = events
         self._writers: dict[str, list[int]] = {}  # the writes of a field that none has overwritten
         self._adders: dict[tuple[str, str], list[int]] = {}

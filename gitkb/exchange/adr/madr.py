@@ -157,7 +157,8 @@ def read(request: Request, exported: Sequence[Exported]) -> Reading:
             yield Item(place, edit._replace(seen=before.heads))
         else:
             # A store that only mirrors another takes its later exports.
-            is_later = before and not before.heads and (when or "") > (before.updated or "")
+            is_later = before and (when or "") > (before.updated or "")
+            is_later = is_later and all(e.revision is not None for e in store.events(record))
             origin = request.origin(position, None, None, when)
             change = Change("decision", record, IMPORT, values, origin=origin)
             yield Item(place, change, only_new=not is_later)
