@@ -56,6 +56,7 @@ def _candidates(code: Repo) -> Iterator[Importable]:
         ":(icase)*.md",
         "*.adoc",
         "*.rst",
+        "*.txt",
     )
     paths = [p for p in listing.text.split("\0") if _NOT_THE_PROJECTS.isdisjoint(p.split("/"))]
     usual = filter(None, map(_adr_folder, {posixpath.dirname(path) for path in paths}))

@@ -53,6 +53,8 @@ _FILLS = {
 }
 _QUALIFIER = re.compile(r"^(task|issue|item|ticket|card|story|bug|feature|work-item|current)-")
 _TICKED = re.compile(r"(?i)true|yes|y|x|1|done|checked|ja|wahr|[✓✔☑✅]\W?|\d+[-/.]\w+[-/.]\d+.*")
+_FENCE = re.compile(r"\s*(```+|~~~+) ?\w*\s*")
+_TABLE_RULE = re.compile(r"(?=.*--)[\s|:+-]+")
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 
@@ -135,6 +137,19 @@ def _header(request: Request, lines: Sequence[str]) -> _Header:
     return max(titled, key=lambda h: (len(set(h.roles) - {None}), len(h.names), -h.end))
 
 
+def _body(lines: Sequence[str], header: _Header) -> Iterator[tuple[int, list[str] | str | None]]:
+    """The rows under the header, less the Markdown around them; for other text, why it is none."""
+    is_fenced = is_inside = any(map(_FENCE.fullmatch, lines[: header.end]))
+    for line, _, cells in _rows(lines, header.end, header.delimiter):
+        text = lines[line - 1]
+        if is_fenced and _FENCE.fullmatch(text):
+            is_inside = not is_inside
+        elif is_fenced and not is_inside:
+            yield from [(line, "it is outside the code fence")] * bool(text.strip())
+        elif not (_FENCE.fullmatch(text) or _TABLE_RULE.fullmatch(text)):
+            yield line, cells
+
+
 def read(request: Request) -> Reading:
     lines = files.read_text(request.path, files.MAX_FILE).split("\n")
     csv.field_size_limit(files.MAX_LINE)
@@ -142,9 +157,11 @@ def read(request: Request) -> Reading:
     is_ours = list(header.names) == list(csv_export.COLUMNS)
     unknown = [n for n, role in zip(header.names, header.roles, strict=True) if n and not role]
     rows: list[tuple[Draft, dict[str, list[str]]]] = []
-    for line, _, cells in _rows(lines, header.end, header.delimiter):
+    for line, cells in _body(lines, header):
         place = Place(request.path, line)
-        if cells is None:
+        if isinstance(cells, str):
+            yield Skip(place, cells, expected=True)
+        elif cells is None:
             yield Skip(place, "a quote is not closed, or text follows its closing quote")
         elif any(cell.strip() for cell in cells[len(header.names) :]):
             yield Skip(

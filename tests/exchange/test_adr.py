@@ -263,3 +263,67 @@ def test_a_prefix_may_be_long_or_stand_before_a_date():
     assert folders.name_of("OPS-ADR-Network-0002-x.md")[1:] == (2, "", "x")
     assert folders.name_of("ADR-2021-03-04-x.md")[1:] == (None, "2021-03-04", "x")
     assert document.parse("# ADR-2021-03-04: X")[:2] == ("X", None)
+
+
+@pytest.mark.parametrize(
+    ("stem", "number", "words"),
+    [
+        ("2021-001-x", "2021-1", "x"),
+        ("ADR_2021_0012_x", "2021-12", "x"),
+        ("0003.1-x", "3.1", "x"),
+        ("0003.1", "3.1", ""),
+        ("0003.2fa", 3, "2fa"),
+        ("0003-2-factors", 3, "2-factors"),
+        ("use-python-3.12", None, "use-python-3.12"),
+    ],
+)
+def test_a_compound_number_is_not_taken_for_its_first_part(stem, number, words):
+    assert folders.name_of(f"{stem}.md")[1:] == (number, "", words)
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "number", "ours"),
+    [
+        ("# ADR-2021-001: X", "X", "2021-1", "accepted"),
+        ("# 3.1. X", "X", "3.1", "accepted"),
+        ("# 2.0 is the API's version", "2.0 is the API's version", None, "accepted"),
+        ("ADR 4: X\n\nStatus: Rejected", "X", 4, "rejected"),
+        ("# State: of the union\n## Status\nRejected", "State: of the union", None, "rejected"),
+        ("# 5. Status: draft pages are hidden", "Status: draft pages are hidden", 5, "accepted"),
+        ("State - on the server\n===\nx", "State - on the server", None, "accepted"),
+        ("# Tags: a flat list", "Tags: a flat list", None, "accepted"),
+        ("# State\nIt is in Redis.\n## Status\nRejected", "State", None, "rejected"),
+        ("# X\n## State: where it lives\n## State\nIn Redis.", "X", None, "accepted"),
+        ("# X\n## State\nOn hold", "X", None, "proposed"),
+        ("---\ntitle: X\n---\n# Status: Rejected", "X", None, "rejected"),
+        ("---\nmetadata:\n  adr: {id: 6, title: X, status: rejected}\n---\n", "X", 6, "rejected"),
+        ("---\nstatus:\n  value: rejected\n---\n# X", "X", None, "rejected"),
+        ("---\nstatus:\n- {on: 2024-01-02, is: rejected}\n---\n# X", "X", None, "rejected"),
+        ('+++\ntitle = "X"\n[extra]\nstatus = "rejected"\n+++\n', "X", None, "rejected"),
+        ("---\njira: {id: 9, status: open}\n---\n# X\nStatus: rejected", "X", None, "rejected"),
+        ("---\noptions: {a: {status: rejected}}\n---\n# X", "X", None, "accepted"),
+    ],
+)
+def test_titles_numbers_and_statuses_are_told_apart(text, title, number, ours):
+    parsed = document.parse(text)
+    assert (parsed.title, parsed.number, statuses.status(parsed).ours) == (title, number, ours)
+
+
+def test_plain_text_and_compound_numbers_are_imported_and_no_document_is_passed_over(desk):
+    desk.write(
+        {
+            "adr/0003-a.txt": "ADR 3: A\n\nStatus: Superseded by ADR-0003.1\n",
+            "adr/0003-timings.txt": "12 ms",
+            "adr/0003-a.pdf": "x",
+            "adr/0003.1-b.md": "---\nlife: {status: superseded by 2021-001}\n---\n# B",
+            "adr/0004-d.docx": "x",
+            "adr/2021-001-c.md": "# C",
+        }
+    )
+    result, found = desk.bring("adr", "adr"), desk.by("title")
+    assert set(result.skipped) == {"0003-timings.txt:1", "0003-a.pdf:1", "0004-d.docx:1"}
+    assert [skip.place.file[-5:] for skip in result.failed] == [".docx"]
+    assert [found[title].number("number") for title in "ABC"] == [3, 4, 5]
+    assert [found[old].text("superseded_by") for old in "AB"] == [found[new].id for new in "BC"]
+    assert found["C"].fields["source_fields"] == {"number": "2021-1"}
+    assert "gets a new one" in result.notes and "read from 'life.status'" in result.notes

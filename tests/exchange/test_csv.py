@@ -123,3 +123,12 @@ def test_a_tick_stands_for_the_status_in_a_sheet_without_one(desk):
     assert desk.store.tally("status") == {"complete": 2, "planned": 1}
     desk.bring("csv", "a.csv", "Task,Done?\nB,x\n")
     assert desk.store.tally("status") == {"complete": 3}
+
+
+def test_the_markdown_around_a_pasted_sheet_makes_no_cards(desk):
+    pasted = 'Here:\n\n```csv\nTitle,Notes\nOne,"```\nx\n```"\n```\n\nThanks, all\n'
+    result = desk.bring("csv", "a.md", pasted)
+    assert result.skipped == {"a.md:10": "it is outside the code fence"} and not result.failed
+    desk.bring("csv", "b.md", "| Title | Notes |\n|:--|---|\n| Two | y |\n")
+    found = {card.title: card.text("description") for card in desk.store.select()}
+    assert found == {"One": "```\nx\n```", "Two": "y"}

@@ -5,28 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
-from gitkb.exchange.items import as_line, as_list
+from gitkb.exchange.adr import front_matter
+from gitkb.exchange.adr.folders import COMPOUND, as_number
+from gitkb.exchange.adr.labels import LONGEST_LINE, OPTIONS, Said, label_of, plain
+from gitkb.exchange.adr.words import is_status
 from gitkb.text import markdown
-from gitkb.text.structured import loose_fields, split_front_matter
 
-_LONGEST_LINE = 2000  # of metadata; prose may be longer
-_LABELS = {
-    "status": "status state decision-status adr-status current-status statut estado"
-    " status-history status-and-history",
-    "date": "date decision-date date-decided decided decided-on datum fecha revdate"
-    " date-accepted accepted-date approval-date date-approved date-of-decision",
-    "created": "created created-on created-at date-created creation-date",
-    "updated": "last-updated updated last-modified",
-    "deciders": "deciders decision-makers decided-by authors author",
-    "consulted": "consulted",
-    "informed": "informed",
-    "tags": "tags labels",
-    "supersedes": "supersedes supercedes replaces obsoletes",
-    "superseded_by": "superseded-by superceded-by supersededby replaced-by obsoleted-by",
-    "title": "title",
-    "id": "id number adr",
-}
-_LABEL_OF = {word: label for label, words in _LABELS.items() for word in words.split()}
 _LABELLED = re.compile(r"([^:\uff1a]{1,40})[:\uff1a](.*)")
 _WITHOUT_COLON = re.compile(
     r"(?:[-*+>] +)?(?:(?:\*\*|__)([\w ]{1,30})(?:\*\*|__) +|([\w ]{1,30}?) +[\u2013\u2014=-] +)(.+)"
@@ -36,7 +20,6 @@ _BETWEEN_LABELS = re.compile(
     r"(?:[|·•]|<br ?/?>) ?(?=[*_]{0,2}[A-Z][\w ]{1,20}[*_]{0,2}:)"
     r"|[,;] (?=(?:Status|Date):)|(?<=[\w.)]) {1,4}(?=\*\*[A-Z][\w ]{1,20}(?::\*\*|\*\*:))"
 )
-_OPTIONS = re.compile(r"(?i)\b(option|alternative)s?\b")
 _HTML_CELLS = re.compile(r"(?i)</t[dh]>\s*<t[dh]\b[^<>]{0,200}>")
 _RST_HEADING = re.compile(r"(?m)^(\w.{3,200})\n(([#*~^+])\3{3,}) *$")
 _NO_SUBJECT = re.compile(r"(?i)(adr|(architect\w+ )?decision( record)?( \(adr\))?)?")
@@ -47,65 +30,44 @@ _STATUS_IN_TITLE = re.compile(
 _RULE = re.compile(r"[\s|:=+-]*")
 _NUMBERED = re.compile(
     r"\[?(?:(?:[A-Za-z]{1,12}[-_])?[A-Za-z]{0,8}DR|AD|RFC|(?:Architect\w+ )?Decision(?: Record)?)"
-    r"[-_ #]{0,3}(?:\d{4}-\d\d-\d\d|(\d{1,9}))\b\]?[ .:)\u2013\u2014|-]*"
-    r"|(\d{1,9})(?:[.:)] +| +[\u2013\u2014-] +)|(0\d{1,8})[ -]+",
+    rf"[-_ #]{{0,3}}(?:\d{{4}}-\d\d-\d\d|({COMPOUND}|\d{{1,9}}))\b\]?[ .:)\u2013\u2014|-]*"
+    rf"|({COMPOUND}|\d{{1,9}})(?:[.:)] +| +[\u2013\u2014-] +)"
+    r"|(0\d{1,8}(?:\.\d{1,4}){0,3}|\d{4}-0\d{2,4})[ -]+",
     re.IGNORECASE,
 )
 _DECIDING = re.compile(
     r"(\d+-)?(the-)?(decision|context|problem|consequences|considered-options)\b"
 )
-LINK = re.compile(r"\[([^\[\]]{0,300})\]\(<?([^()<>]{0,500})>?\)")
-
-
-class Said(NamedTuple):
-    text: str
-    line: int
 
 
 class Document(NamedTuple):
     title: str
-    number: int | None  # by its heading or its metadata
+    number: int | str | None  # by its heading or its metadata
     said: dict[str, list[Said]]  # label -> the lines of its value
     other: dict[str, Any]  # front matter that means nothing here
     lines: Sequence[str]  # without fences and comments
     decides: bool  # it has a section that a decision has
-
-
-def plain(text: str) -> str:
-    """Without emphasis, tags, emoji codes, links' addresses or anything struck out."""
-    text = re.sub(r"~~[^~]*~~|</?\w[^<>]{0,200}>", " ", text[:_LONGEST_LINE])
-    text = re.sub(r"(?<!\w):(?!status|date)[a-z_]{1,30}:(?= \w)", "", LINK.sub(r"\1", text))
-    return " ".join(re.sub(r"\*+|`|(?<!\w)_+|_+(?!\w)", "", text).split())
-
-
-def _label(text: str) -> str | None:
-    return _LABEL_OF.get(markdown.slug(re.sub(r"^\W*\d+\. ", "", plain(text[:80]))))
+    status_key: str = ""  # where nested front matter gave the status
 
 
 def parse(text: str) -> Document:
-    front, body, _ = split_front_matter(text)
-    if front is None and (toml := re.match(r"\+\+\+\n(.*?)\n\+\+\+\n", text, re.DOTALL)):
-        front, body = re.sub(r"(?m)^([\w-]+) *=", r"\1:", toml[1]), text[toml.end() :]
+    said, other, body = front_matter.read(text)
     lines = [""] * text.count("\n", 0, len(text) - len(body))
     lines += markdown.visible(_RST_HEADING.sub(_underlined, body))
-    lines = [line[:_LONGEST_LINE] for line in lines]
+    lines = [line[:LONGEST_LINE] for line in lines]
     headings = {at: found for at in range(len(lines)) if (found := markdown.heading(lines, at))}
-    said: dict[str, list[Said]] = {}
-    other = {}
-    for key, value in loose_fields(front).items() if front else ():
-        texts = [Said(as_line(each)[:_LONGEST_LINE], 1) for each in as_list(value) if as_line(each)]
-        if (label := _label(key)) and texts:
-            said.setdefault(label, texts)
-        else:
-            other[key] = value
-    first = next((at for at, (_, name) in headings.items() if not _is_section(name)), None)
+    subjects = _subjects(lines, headings)
+    titles = (at for at, (_, name) in headings.items() if at in subjects or not _is_section(name))
+    first = next(titles, None)
     is_title = first is not None and (headings[first][0] == 1 or first == min(headings))
     title = plain(headings[first][1]) if first is not None and is_title else ""
     opening_ends = next((at for at in headings if at != first or not is_title), len(lines))
     # What stands under the title comes first, then sections, then a label anywhere else.
     deciding = [at for at, (_, name) in headings.items() if _DECIDING.match(markdown.slug(name))]
     prose_starts = next((at for at in deciding if at >= opening_ends), len(lines))
-    labelled = list(_labelled(lines, prose_starts))
+    labelled = list(
+        _labelled(["" if at in subjects else line for at, line in enumerate(lines)], prose_starts)
+    )
     in_options = _options(headings, opening_ends, len(lines))
     opening = [each for each in labelled if each[1][0].line <= opening_ends]
     later = [
@@ -115,8 +77,15 @@ def parse(text: str) -> Document:
         if label not in ("id", "title", "tags") and not _is_aside(label, values[0], lines)
         if values[0].line not in in_options
     ]
-    for label, values in (*opening, *_sections(lines, headings), *later):
+    for label, values in (*opening, *_sections(lines, headings, subjects), *later):
         said.setdefault(label, values)
+    status_key = ""
+    for key, label, values in front_matter.nested(other):
+        status_key = key if label == "status" and label not in said else status_key
+        said.setdefault(label, values)
+    if not (title or "title" in said):  # plain text has no headings
+        opener = plain(next(filter(str.strip, lines), ""))
+        title = opener if _NUMBERED.match(opener) else ""
     named = plain(said["title"][0].text) if "title" in said else ""
     if tagged := _STATUS_IN_TITLE.search(title or named):
         said.setdefault("status", [Said(tagged[1], (first or 0) + 1)])
@@ -130,7 +99,28 @@ def parse(text: str) -> Document:
     if number is None and "id" in said:
         number = _split_number(f"ADR {said['id'][0].text}".replace("ADR ADR", "ADR"))[0]
     number = stated if number is None else number
-    return Document(title or named, number, said, other, lines, bool(deciding))
+    return Document(title or named, number, said, other, lines, bool(deciding), status_key)
+
+
+def _subjects(lines: Sequence[str], headings: dict[int, tuple[int, str]]) -> set[int]:
+    """Headings that start with a label's word but name a subject: `# State: of the union`."""
+    found = set()
+    tops = [at for at, (level, _) in headings.items() if level == 1]
+    for at, (_, name) in headings.items():
+        word, *rest = re.split(r"[:\uff1a]| [\u2013\u2014-] ", plain(name), maxsplit=1)
+        label, value = label_of(word), "".join(rest).strip()
+        if label in (None, "id", "title"):
+            continue
+        is_title = at == min(headings) and (tops == [at] or (at in tops and bool(value)))
+        if not (is_title or markdown.slug(word) == "state"):
+            continue
+        below = plain(next((x for x in lines[at + 1 : at + 5] if not _RULE.fullmatch(x)), ""))
+        if not (value or is_title) and re.fullmatch(r"\S+( \S+)?(?<!\.)", below):
+            continue  # a word or two beneath `State` is a status, even an unknown one
+        value = value or below
+        if not (is_status(value) if label == "status" else re.search(r"\d{4}|ADR.?\d", value)):
+            found.add(at)
+    return found
 
 
 def _underlined(heading: re.Match[str]) -> str:
@@ -145,7 +135,7 @@ def _options(headings: dict[int, tuple[int, str]], start: int, end: int) -> set[
     for at, following in pairwise([*(at for at in headings if at >= start), end]):
         level, name = headings[at]
         if not within or level <= within:
-            within = level if _OPTIONS.search(name) else 0
+            within = level if OPTIONS.search(name) else 0
         found.update(range(at + 1, following + 1) if within else ())
     return found
 
@@ -164,16 +154,16 @@ def _is_section(name: str) -> bool:
         "metadata",
     )
     words += ("changelog", "abstract", "background", "introduction", "overview")
-    label = _label(name.partition(":")[0])
+    label = label_of(name.partition(":")[0])
     return label not in (None, "id") or markdown.slug(name) in words
 
 
-def _split_number(title: str) -> tuple[int | None, str]:
+def _split_number(title: str) -> tuple[int | str | None, str]:
     found = _NUMBERED.match(title)
     if not found:
         return None, title
     digits = found[1] or found[2] or found[3]
-    return int(digits) if digits else None, title[found.end() :]
+    return as_number(digits) if digits else None, title[found.end() :]
 
 
 def _cells(line: str) -> list[str]:
@@ -189,7 +179,7 @@ def _labelled(lines: Sequence[str], prose_starts: int) -> Iterator[tuple[str, li
     for at, line in enumerate(lines):
         line = _HTML_CELLS.sub("|", line)
         cells = _cells(line) if "|" in line and ":" not in line.partition("|")[0] else []
-        if cells and _label(cells[0].partition(":")[0]) and plain(cells[0]).partition(":")[2]:
+        if cells and label_of(cells[0].partition(":")[0]) and plain(cells[0]).partition(":")[2]:
             cells = []  # each cell has a label and its value
         is_loose = at < prose_starts
         is_header = "-" in below[at] and _RULE.fullmatch(below[at])
@@ -198,17 +188,17 @@ def _labelled(lines: Sequence[str], prose_starts: int) -> Iterator[tuple[str, li
             and is_header
             and "|" in below[at + 1]
             and "|" not in below[at + 2]
-            and not _OPTIONS.search(cells[0])
-            and (len(cells) != 2 or all(map(_label, cells)))
+            and not OPTIONS.search(cells[0])
+            and (len(cells) != 2 or all(map(label_of, cells)))
         ):
             for name, value in zip(cells, _cells(below[at + 1]), strict=False):
-                if (label := _label(name)) and value:
+                if (label := label_of(name)) and value:
                     yield label, [Said(value, at + 3)]
         elif is_header and len(cells) > 2 and _is_history(cells):
             stated = list(_history(cells, lines, at + 2))
             yield from [("status", stated)] * bool(stated)
         elif len(cells) == 2 or (len(cells) > 2 and is_loose and not is_header):
-            if (label := _label(cells[0])) and cells[1] and not _label(cells[1]):
+            if (label := label_of(cells[0])) and cells[1] and not label_of(cells[1]):
                 yield label, [Said(cells[1], at + 1)]
         elif not cells:
             yield from _in_line(lines, at, is_loose)
@@ -216,15 +206,15 @@ def _labelled(lines: Sequence[str], prose_starts: int) -> Iterator[tuple[str, li
 
 def _is_history(header: Sequence[str]) -> bool:
     """Whether a table's rows are this decision's versions, and not other decisions or options."""
-    labels = {_label(cell) for cell in header}
-    is_first = _label(header[0]) in ("status", "date") or "version" in header[0].lower()
+    labels = {label_of(cell) for cell in header}
+    is_first = label_of(header[0]) in ("status", "date") or "version" in header[0].lower()
     return is_first and {"status", "date"} <= labels and not {"id", "title"} & labels
 
 
 def _history(header: Sequence[str], lines: Sequence[str], start: int) -> Iterator[Said]:
     rows = takewhile(lambda row: "|" in row, lines[start : start + 50])
     for line, row in enumerate(rows, start + 1):
-        cells = dict(zip(map(_label, header), _cells(row), strict=False))
+        cells = dict(zip(map(label_of, header), _cells(row), strict=False))
         if cells.get("status"):
             yield Said(f"{cells['status']} {cells.get('date', '')}".strip(), line)
 
@@ -237,13 +227,13 @@ def _in_line(lines: Sequence[str], at: int, is_loose: bool) -> Iterator[tuple[st
     for part in _BETWEEN_LABELS.split(line):
         found = _LABELLED.fullmatch(part.lstrip(":"))
         is_alone = (is_term or part.startswith(("**", "__", "<td", "<th", "<dt"))) and not found
-        if label := _label(found[1] if found else part if is_alone else ""):
+        if label := label_of(found[1] if found else part if is_alone else ""):
             value = found[2].strip(" \t*_\\") if found else ""
             values = [Said(value, at + 1)] if value else _following(lines, at)
             if values:
                 yield label, values
         elif is_loose and (loose := _WITHOUT_COLON.fullmatch(part)):
-            label = _label(loose[1] or loose[2])
+            label = label_of(loose[1] or loose[2])
             if label in ("status", "date", "supersedes", "superseded_by"):
                 yield label, [Said(loose[3].lstrip("\u2013\u2014- "), at + 1)]
 
@@ -254,18 +244,18 @@ def _following(lines: Sequence[str], at: int) -> list[Said]:
     for position in range(at + 1, min(at + 12, len(lines))):
         line = lines[position].strip()
         is_other = line.startswith("#") or (line.startswith("**") and line.endswith("**") and found)
-        if is_other or (found and not line) or _label(line.partition(":")[0]):
+        if is_other or (found and not line) or label_of(line.partition(":")[0]):
             break
         found += [Said(line.removeprefix(": "), position + 1)] * bool(line)
     return found
 
 
 def _sections(
-    lines: Sequence[str], headings: dict[int, tuple[int, str]]
+    lines: Sequence[str], headings: dict[int, tuple[int, str]], subjects: set[int]
 ) -> Iterator[tuple[str, list[Said]]]:
     starts = list(headings)
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        if (label := _label(headings[start][1])) and label != "id":
+        if (label := label_of(headings[start][1])) and label != "id" and start not in subjects:
             within = (Said(lines[at].strip(), at + 1) for at in range(start + 1, end))
             if values := [each for each in within if not _RULE.fullmatch(each.text)]:
                 yield label, values

@@ -10,7 +10,13 @@ from gitkb.exchange.items import as_line, as_list
 from gitkb.text import markdown
 from gitkb.text.structured import loose_fields
 
-SUFFIXES = (".md", ".markdown", ".mdx", ".adoc", ".asciidoc", ".rst")
+PLAIN = (".txt", ".text")
+_MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".mkd", ".qmd")
+SUFFIXES = (*_MARKDOWN, ".adoc", ".asciidoc", ".rst", *PLAIN)
+# Documents that are not read, but must not be passed over without a word.
+UNREAD = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".html", ".htm", ".org", ".tex", ".textile")
+# A year with a count within it, or a number with parts. Neither is a whole number.
+COMPOUND = r"(?:(?:19|20)\d\d[-_]\d{2,5}|\d{1,9}(?:\.\d{1,4}){1,3})(?![^\W_]|[-.]\d)"
 USUAL = re.compile(
     r"(adrs?|decisions|(architecture|architectural)[-_]decisions|.*decision[-_]records)"
 )
@@ -21,17 +27,26 @@ _TEMPLATE_WORDS = {
     *("minimal", "full", "nnnn", "xxxx", "xxx", "nygard"),
 }
 _BLANK = re.compile(r"(?i)(adr[-_]?)?(n{3,}|x{3,}|yyyy-?mm-?dd)([-_](short[-_])?title.*)?")
-_DATED = re.compile(r"(?i:adr[-_]?)?((?:19|20)\d\d)[-_]?(0\d|1[0-2])[-_]?([0-3]\d)(?!\d)[-_ .]*")
+_DATED = re.compile(
+    r"(?i:adr[-_]?)?((?:19|20)\d\d)[-_]?(0[1-9]|1[0-2])[-_]?(0[1-9]|[12]\d|3[01])(?!\d)[-_ .]*"
+)
 _PREFIX = re.compile(r"(?i)adr|\b(dr|ad|decision|rfc)[\W\d_]")
 _NUMBERED = re.compile(r"(?:[A-Za-z]{1,12}[-_ .]?){0,2}?(\d{1,9})[a-z]?(?:[-_ .]+|$)")
+_COMPOUND = re.compile(rf"(?:[A-Za-z]{{1,12}}[-_ .]?){{0,2}}?({COMPOUND})[-_ .]*")
 _LONG_PREFIX = re.compile(r"(?i)(?:[a-z]+[-_])?adr(?:[-_][a-z]+){1,2}[-_](0\d{2,8})(?:[-_]|$)")
 
 
 class Name(NamedTuple):
     stem: str
-    number: int | None
+    number: int | str | None  # text, if it is compound
     date: str
     words: str
+
+
+def as_number(digits: str) -> int | str:
+    """One spelling of it: `0003.1` is `3.1`, and `2021_001` is `2021-1`."""
+    bare = re.sub(r"\d+", lambda part: str(int(part[0])), digits).replace("_", "-")
+    return int(bare) if bare.isdecimal() else bare
 
 
 def name_of(path: str) -> Name:
@@ -39,15 +54,17 @@ def name_of(path: str) -> Name:
     folder, base = os.path.split(files.portable(os.path.abspath(path)))
     stem = os.path.splitext(base)[0]
     if stem.lower() in ("readme", "index") and re.match(
-        r"(?i)(adr[-_]?)?(0\d\d+|\d{8})[-_]\w", os.path.basename(folder)
+        r"(?i)(adr[-_]?)?(0\d\d+(\.\d+)*|\d{8}|\d{4}-\d{3,})[-_]\w", os.path.basename(folder)
     ):
         stem = os.path.basename(folder)
     if dated := _DATED.match(stem):
         return Name(stem, None, "-".join(dated.groups()), stem[dated.end() :])
-    numbered = _NUMBERED.match(stem) or _LONG_PREFIX.match(stem)
+    numbered = _COMPOUND.match(stem) or _NUMBERED.match(stem) or _LONG_PREFIX.match(stem)
     # In `use-http-2` or `s3-buckets` the digits are part of the subject.
-    if numbered and (stem[0].isdigit() or len(numbered[1]) > 2 or _PREFIX.search(numbered[0])):
-        return Name(stem, int(numbered[1]), "", stem[numbered.end() :])
+    if numbered and (
+        stem[0].isdigit() or re.match(r"\d{3}", numbered[1]) or _PREFIX.search(numbered[0])
+    ):
+        return Name(stem, as_number(numbered[1]), "", stem[numbered.end() :])
     return Name(stem, None, "", stem)
 
 

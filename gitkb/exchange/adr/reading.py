@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from gitkb.errors import BadInput
 from gitkb.exchange import files, items
 from gitkb.exchange.adr import document, folders, madr, statuses, surroundings
-from gitkb.exchange.adr.document import LINK, Document, Said, plain
+from gitkb.exchange.adr.document import Document
+from gitkb.exchange.adr.labels import LINK, Said, plain
 from gitkb.exchange.items import IMPORT, Item, Note, Place, Reading, Request, Skip, filled
 from gitkb.store import Change
 from gitkb.text import dates, markdown
@@ -31,8 +32,11 @@ _NUMBERS = re.compile(
 _REFERENCE = re.compile(r"\[([^\[\]]{1,300})\](?:\[([^\[\]]{0,100})\])?(?![(:])")
 _DEFINITION = re.compile(r" {0,3}\[([^\[\]]{1,300})\]: *<?([^\s<>]+)")
 _MENTION = re.compile(
-    r"(?i)\b(?:adrs?|decisions?)[-_ #]{0,3}(\d{1,9})\b|^\W*(\d{1,9})\b(?!-\d)|\b(0\d{2,8})\b"
+    rf"(?i)\b(?:adrs?|decisions?)[-_ #]{{0,3}}({folders.COMPOUND}|\d{{1,9}})\b"
+    rf"|^\W*({folders.COMPOUND}|\d{{1,9}})\b(?![-.]\d)"
+    r"|\b(\d{4}-0\d{2,4}|0\d{2,8}(?:\.\d{1,4}){0,3})\b"
 )
+_LISTED = (*folders.SUFFIXES, *folders.UNREAD)
 _KEPT = ("deciders", "consulted", "informed")
 
 
@@ -44,7 +48,7 @@ class _Adr(NamedTuple):
     document: Document
 
     @property
-    def number(self) -> int | None:
+    def number(self) -> int | str | None:
         # Headings are copied from one ADR to the next, and names are not.
         return self.document.number if self.name.number is None else self.name.number
 
@@ -56,19 +60,34 @@ def read(request: Request) -> Reading:
     # One file is read with its neighbours, since they may say that they replaced it.
     folder = request.path if is_folder else os.path.dirname(request.path) or "."
     wanted = None if is_folder else os.path.normpath(request.path)
-    adrs, exported = [], []
+    adrs, exported, unread = [], [], []
     for path in _paths(folder, wanted):
+        if isinstance(path, str) and path.lower().endswith(folders.UNREAD):
+            unread.append(path)
+            continue
         found = path if isinstance(path, Skip) else _opened(request, path, folder)
         if isinstance(found, _Adr):
             adrs.append(found)
         elif wanted in (None, found.place.file):
             yield from [found] if isinstance(found, Skip) else ()
             exported += [] if isinstance(found, Skip) else [found]
+    yield from _unread(unread, folder, adrs, wanted)
     yield from madr.read(request, exported)
     decisions = _Decisions(request, adrs, folder)
     for position, adr in enumerate(adrs, 1):
         if wanted in (None, adr.path):
             yield from decisions.item(adr, position)
+
+
+def _unread(paths: Sequence[str], folder: str, adrs: Sequence[_Adr], wanted: str | None) -> Reading:
+    """Leaving one out is a failure if it has a decision's number, and no other file has."""
+    taken = {adr.name.number or adr.name.date for adr in adrs}
+    for path in paths:
+        name = folders.name_of(path)
+        is_missed = (name.number or name.date) not in {"", *taken}
+        is_missed = path == wanted or (is_missed and not folders.not_a_decision(path, folder))
+        cause = f"{os.path.splitext(path)[1]} files are not read; save a decision as Markdown"
+        yield Skip(Place(path), cause, expected=not is_missed)
 
 
 def _paths(folder: str, wanted: str | None) -> list[str | Skip]:
@@ -77,8 +96,8 @@ def _paths(folder: str, wanted: str | None) -> list[str | Skip]:
         usable = [p for p in near if p.lower().endswith(folders.SUFFIXES) and os.path.isfile(p)]
         return [*sorted({wanted, *(p for p in usable if files.is_within(p, folder))})]
     if named := folders.configured(folder):
-        return list(dict.fromkeys(p for each in named for p in files.walk(each, folders.SUFFIXES)))
-    found = list(files.walk(folder, folders.SUFFIXES))
+        return list(dict.fromkeys(p for each in named for p in files.walk(each, _LISTED)))
+    found = list(files.walk(folder, _LISTED))
     if not os.path.exists(os.path.join(folder, ".git")):
         return found
     # Given a whole project, its other documents are not meant.
@@ -107,7 +126,11 @@ def _opened(request: Request, path: str, folder: str) -> _Adr | madr.Exported | 
     adr = _Adr(path, surroundings.key(request.code, path, folder), text, name, parsed)
     if _PLACEHOLDER.fullmatch(parsed.title):
         return Skip(place, "it is a template", expected=True)
-    if adr.number is None and not (name.date or parsed.decides or "status" in parsed.said):
+    says_so = parsed.decides or "status" in parsed.said
+    if path.lower().endswith(folders.PLAIN) and not (says_so or parsed.title):
+        # It may be an ADR's attachment, under the same number.
+        return Skip(place, "it is plain text with no title, status or decision", expected=True)
+    if adr.number is None and not (name.date or says_so):
         return Skip(place, "it has no number, status, context or decision", expected=True)
     return adr
 
@@ -161,7 +184,7 @@ class _Decisions:
                 s for s in stems if s in self._by_name and s and not s.isdecimal()
             ]
             if not names and "://" not in url:
-                names = [int("".join(found)) for found in _MENTION.findall(text)]
+                names = [folders.as_number("".join(found)) for found in _MENTION.findall(text)]
                 names += map(int, re.findall(r"\d+", " ".join(_NUMBERS.findall(text))))
             if path in self._links:
                 yield from [path] * (path != adr.key)
@@ -196,9 +219,13 @@ class _Decisions:
             status = statuses.Status("superseded", status.theirs, remark, status.line)
         if status.remark:
             self._note(adr, status.line, status.remark)
-        if adr.number is not None and (
-            len(self._by_name[adr.number]) > 1 or adr.number in self._numbers_here
-        ):
+        if key := adr.document.status_key:
+            self._note(adr, 1, f"its status is read from '{key[:80]}'")
+        whole = adr.number if isinstance(adr.number, int) else None
+        if whole != adr.number:
+            cause = "a number such as 2021-001 or 3.1 is kept in source_fields, and the decision"
+            self._notes[adr.key].append(Note(Place(adr.path), f"{cause} gets a new one", once=True))
+        elif whole is not None and (len(self._by_name[whole]) > 1 or whole in self._numbers_here):
             self._note(
                 adr, 1, f"number {adr.number} is shared, so one is shown as ADR-{adr.number}b"
             )
@@ -210,6 +237,7 @@ class _Decisions:
             n: ", ".join(plain(s.text) for s in said.get(n, ())) for n in _KEPT
         }
         extra |= {"date": None if when else spelled.text, **adr.document.other}
+        extra |= {} if whole == adr.number else {"number": adr.number}
         yield from items.unknown_fields(Place(adr.path), list(filled(adr.document.other)))
         anchors = self._code.mentioned(adr.key, adr.text) if request.anchors else []
         values = {
@@ -217,7 +245,7 @@ class _Decisions:
             or adr.name.words.replace("-", " ").replace("_", " ")
             or adr.name.stem,
             "text": adr.text,
-            "number": adr.number,
+            "number": whole,
             "date": when and when[:10],
             "status": status.ours,
             "source_status": status.theirs,

@@ -4,20 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitkb.exchange.adr.document import Document, Said, plain
+from gitkb.exchange.adr.document import Document
+from gitkb.exchange.adr.labels import Said, plain
+from gitkb.exchange.adr.words import AFTER_A_STATUS, WORDS
 from gitkb.text import first_line, markdown
 
-# In the order of a decision's life, so that the furthest of a status history wins.
-_WORDS = {
-    "proposed": "proposed proposal draft pending in-review under-review review open wip rfc"
-    " in-progress under-discussion vorgeschlagen entwurf proposé propuesto",
-    "accepted": "accepted approved adopted decided agreed active implemented final done amended"
-    " ratified akzeptiert angenommen accepté acceptée aceptado aceptada",
-    "rejected": "rejected declined withdrawn abandoned not-accepted cancelled canceled won-t-do"
-    " abgelehnt rejeté rechazado",
-    "deprecated": "deprecated obsolete retired reverted outdated veraltet obsolète obsoleto",
-    "superseded": "superseded superceded replaced obsoleted",
-}
 _RELATION = re.compile(
     r"\b(?:(?P<part>part(?:ial)?ly )?(?:(?P<superseded_by>(?:super[sc]eded|replaced|obsoleted)"
     r"(?: on [^ ]+| in part)?[*_]{0,2} (?:by|with)"
@@ -36,8 +27,6 @@ _SUPERSEDED = re.compile(r"(?i)\W*super[sc]eded\b[\W\d]*?(?=see\b|adr|\[|#\d)")
 _CLAUSE = re.compile(r"(?i)(?:\[[^\[\]]*\](?:\([^()]*\))?|(?!(?<!\bno)[.;] +[a-z]|see also).)*")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ARROW = re.compile(r"→|⟶|[-=]+>")
-# Beneath a status, a line is another only if it reads like one: `Rejected options are…` does not.
-_AFTER_A_STATUS = re.compile(r"(?:$|\d|(?:by|on|in|with|as|since|see|at|adr|because|due)-)")
 _LEAD_IN = re.compile(
     r"(?i)[\W\d_]*+((note|update|warning)\b[\W\d_]++)?"
     r"((this|it|the(?= decision| proposal))( adr| decision| record| proposal)?"
@@ -58,13 +47,11 @@ def _known(text: str, is_first: bool) -> tuple[str, str] | None:
     """Our status and their word for it, from the words that a line starts with."""
     lead_in = _LEAD_IN.match(text)
     words = markdown.slug(text[lead_in.end() if lead_in else 0 :]).removeprefix("status-") + "-"
-    found = [
-        (s, w) for s, each in _WORDS.items() for w in each.split() if words.startswith(f"{w}-")
-    ]
+    found = [(s, w) for s, each in WORDS.items() for w in each.split() if words.startswith(f"{w}-")]
     if found and re.match(r"\W*\w+ ?[|/] ?\w+ ?[|/]", text):
         return None  # a template's list of choices
     if found and not (is_first or re.match(r"[\W\d]*[\w ]{1,14}[^\w ]|.*\d{4}", text)):
-        return found[0] if _AFTER_A_STATUS.match(words[len(found[0][1]) + 1 :]) else None
+        return found[0] if AFTER_A_STATUS.match(words[len(found[0][1]) + 1 :]) else None
     return found[0] if found else None
 
 
@@ -87,7 +74,7 @@ def _stated(document: Document) -> Iterator[Said]:
 
 def status(document: Document, folder: str = "") -> Status:
     stated = list(_stated(document))
-    if not stated and folder.lower() in _WORDS:
+    if not stated and folder.lower() in WORDS:
         ours = folder.lower()
         return Status(ours, remark=f"it states no status, and is taken as {ours} from its folder")
     if not stated:
@@ -98,7 +85,7 @@ def status(document: Document, folder: str = "") -> Status:
         days = {said: "".join(_DAY.findall(said.text)[:1]) for _, said in known}
         days = days if all(days.values()) else {}
         (ours, word), said = max(
-            known, key=lambda each: (days.get(each[1], ""), list(_WORDS).index(each[0][0]))
+            known, key=lambda each: (days.get(each[1], ""), list(WORDS).index(each[0][0]))
         )
         if word == ours or word == "superceded":
             return Status(ours, line=said.line)
