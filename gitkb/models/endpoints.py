@@ -25,6 +25,7 @@ from gitkb.models.calls import (
     quoted,
     text_of,
 )
+from gitkb.models.connecting import http_client
 from gitkb.models.replies import is_strict
 from gitkb.models.settings import Settings
 
@@ -157,15 +158,13 @@ class _Endpoint(ABC):
 
     def _fetch(self, body: dict[str, Any], question: Question, started: float) -> _Response:
         data = bytearray()
-        with httpx.stream(
-            "POST",
-            self.url,
-            json=body,
+        client = http_client(
             headers=self.headers(),
             timeout=httpx.Timeout(question.timeout, connect=_CONNECT_SECONDS),
             follow_redirects=False,
             trust_env=not _is_loopback(self.url.host),  # a proxy would take it off the machine
-        ) as response:
+        )
+        with client, client.stream("POST", self.url, json=body) as response:
             for chunk in response.iter_bytes():
                 question.check(time.monotonic() - started)
                 data += chunk

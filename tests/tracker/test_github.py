@@ -1,12 +1,14 @@
 """GitHub's ways, failures on the wire, and where the token goes."""
 
+import functools
 import time
 from email.utils import formatdate
 
 import pytest
 
-from gitkb.errors import BadInput
+from gitkb.errors import BadInput, Failed
 from gitkb.exchange.tracker import settings
+from gitkb.exchange.tracker.client import Client
 from gitkb.git import Repo
 from tests.tracker.servers import HANG_UP, Server
 
@@ -184,6 +186,7 @@ def test_addresses_and_their_tokens(repo, monkeypatch):
     git = Repo.discover(str(repo.path))
     hosted = settings.configured(git, "https://GitHub.com:443/team/app/issues/")
     assert (hosted.url, hosted.api) == ("https://github.com/team/app", "https://api.github.com")
+    assert settings.configured(git, "https://github.com/team/app/issues/3") == hosted
     nested = settings.configured(git, "https://example.com/git/team/app.git", "gitea")
     assert (nested.project, nested.api) == ("team/app", "https://example.com/git/api/v1")
     monkeypatch.setenv("GITHUB_TOKEN", "for-the-hosted-service")
@@ -202,3 +205,22 @@ def test_addresses_and_their_tokens(repo, monkeypatch):
         with pytest.raises(BadInput, match=cause) as error:
             settings.configured(git, url)
         assert "hidden" not in error.value.message
+
+
+def test_a_proxy_or_certificates_that_cannot_be_used_are_named(monkeypatch, tmp_path):
+    """Nothing here makes a request."""
+    address = settings.Address("gitea", "https://example.com", "", "team/app")
+    connect = functools.partial(Client, address, settings.Token("t", "T"), patience=0, tell=print)
+    with pytest.raises(Failed, match="cannot read certificates"):
+        connect(authorities=str(tmp_path / "absent.pem"))
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")
+    with pytest.raises(Failed, match="cannot use the proxy"):
+        connect()
+
+
+def test_a_label_whose_creation_got_no_answer_is_not_made_twice(kb, hub):
+    for title in ("One", "Two"):
+        kb.card(title, "--tags", "new")
+    hub.once("POST", "/labels", lambda serve: serve() and (502, {}, {}))
+    kb.sync(code=3)
+    assert hub.labels == ["new"]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gitkb.exchange.tracker import turns
 from gitkb.store import Change, random_id
 from gitkb.store.events import Origin
 from tests.world import aws_key
@@ -244,3 +245,33 @@ def test_a_slow_sync_renews_its_turn_or_stops_when_it_has_lost_it(a, b, hub, usi
     assert any(path.endswith(".renew") for path in a.event_paths())
     first.assert_idle()
     second.assert_idle()
+
+
+def test_what_an_interrupted_sync_sent_does_not_undo_a_later_edit(kb, hub, card, monkeypatch):
+    kb("edit", card, "--title", "Second", "--status", "dropped", "--tags", "keep,theirs,brief")
+    with monkeypatch.context() as killed:
+        killed.setattr(turns.Turn, "end", lambda *args, **options: None)
+        kb.sync()
+    kb("edit", card, "--title", "Third", "--status", "planned", "--tags", "keep,ours,theirs")
+    hub.edit(1, labels=[*hub.issues[1]["labels"], {"name": "new"}])
+    result = kb.sync()
+    assert [x["fields"] for x in result["received"]] == [["tags"]] and not result["conflicts"]
+    issue = hub.issues[1]
+    assert (issue["title"], issue["state"]) == ("Third", "open")
+    assert {label["name"] for label in issue["labels"]} == {"keep", "ours", "theirs", "new"}
+    assert "sending" not in kb.clone.store().select("tracker-link")[0].fields
+
+
+def test_a_title_that_the_tracker_shortens_stays_whole_here(kb, hub):
+    def shortening(request, serve):
+        if request.body and "title" in request.body:
+            request.body["title"] = request.body["title"][:126] + "…"
+        return serve()
+
+    hub.intercept = shortening
+    card = kb.card("字" * 200)
+    kb.sync()
+    kb("edit", card, "--title", "漢" * 200)
+    assert [x["fields"] for x in kb.sync()["sent"]] == [["title"]]
+    kb.assert_idle()
+    assert kb("show", card)["title"] == "漢" * 200

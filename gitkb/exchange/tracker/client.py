@@ -14,6 +14,7 @@ import httpx
 from gitkb import __version__, secrets
 from gitkb.errors import Failed
 from gitkb.exchange.tracker.settings import GITEA, GITHUB, Address, Token
+from gitkb.models.connecting import http_client
 from gitkb.text import first_line, times
 
 TIMEOUT = 30
@@ -54,6 +55,16 @@ def _date(header: str | None) -> float | None:
         return None
 
 
+def _trusting(authorities: str) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=authorities)
+    except OSError:
+        raise Failed(
+            f"cannot read certificates from '{authorities}'",
+            "name a PEM file in git's http.sslCAInfo or GIT_SSL_CAINFO",
+        ) from None
+
+
 class Client:
     def __init__(
         self,
@@ -76,8 +87,8 @@ class Client:
         if self._api.scheme == "http":
             trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         elif authorities:
-            trust = ssl.create_default_context(cafile=authorities)
-        self._http = httpx.Client(
+            trust = _trusting(authorities)
+        self._http = http_client(
             headers=self._headers(),
             timeout=TIMEOUT,
             verify=trust,

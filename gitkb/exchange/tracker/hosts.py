@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gitkb.errors import Failed
 from gitkb.exchange.tracker import values
-from gitkb.exchange.tracker.client import Client, Json, Rejected
+from gitkb.exchange.tracker.client import Client, Json, Rejected, Unanswered
 from gitkb.exchange.tracker.kinds import TRACKER
 from gitkb.exchange.tracker.settings import GITHUB
 from gitkb.store import Record
@@ -173,5 +173,10 @@ class Host:
         """GitHub takes a label by name, and Gitea by id. One that is missing is made."""
         if name.casefold() not in self._labels:
             wanted = {"name": name, "color": "ededed"}
-            self._labels[name.casefold()] = self.client.call("POST", f"{self._root}/labels", wanted)
+            try:
+                made = self.client.call("POST", f"{self._root}/labels", wanted)
+            except Unanswered:
+                del self._labels  # it may exist now, and Gitea would make a second of that name
+                raise
+            self._labels[name.casefold()] = made
         return self._labels[name.casefold()].get("name" if self._is_github else "id")

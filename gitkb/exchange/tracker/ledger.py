@@ -1,7 +1,7 @@
 """Which record goes with which issue or comment, what they last agreed on, and so the outbox."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitkb.cards import planning
@@ -24,8 +24,8 @@ class Entry(NamedTuple):
     reason: str | None = None
 
 
-def agreed(link: Record) -> dict[str, Any]:
-    found = link.fields.get("agreed")
+def agreed(link: Record, name: str = "agreed") -> dict[str, Any]:
+    found = link.fields.get(name)
     found = dict(found) if isinstance(found, dict) else {}
     tags = found.get("tags", [])
     if not (isinstance(tags, list) and all(isinstance(tag, str) for tag in tags)):
@@ -82,6 +82,31 @@ class Ledger:
             link = changed(None, Change(LINK.name, name, CREATE, first))
         self.links[record.id] = link = changed(link, link.change(UPDATE, fields))
         self._by_key[record.kind, link.number("key")] = record.id
+
+    def fingerprints_there(self, record: Record, said: values.Values) -> dict[str, Any]:
+        """Those of an issue or comment. A title that the tracker shortened counts as the whole."""
+        found = values.fingerprints(said)
+        if record.kind != "card" or said["title"] == (whole := values.line(record.text("title"))):
+            return found
+        if values.is_shortened(said["title"], whole):
+            self.note(record, shortened=[found["title"], values.fingerprint("title", whole)])
+        match self.links[record.id].items("shortened"):
+            case [shown, meant] if shown == found["title"]:
+                found["title"] = meant
+        return found
+
+    def announce(self, entries: Sequence[Entry]) -> None:
+        """Note what is about to be sent, so that after a crash it is not taken for their edit."""
+        for record, action, fields, *_ in entries:
+            if action == UPDATE:
+                ours = values.fingerprints(values.of_record(record))
+                self.note(record, sending={field: ours[field] for field in fields})
+
+    def withdraw(self, keeping: Collection[str] = ()) -> None:
+        """Forget what was announced, once it is known whether it arrived."""
+        for name, link in self.links.items():
+            if "sending" in link.fields and name not in keeping:
+                self.note(self.records[name], sending=None)
 
     def changes(self) -> list[Change]:
         """All that is not yet written, with one event for each link."""

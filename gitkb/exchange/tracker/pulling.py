@@ -72,6 +72,9 @@ class Pull:
             self._ledger.note(self._ledger.records[name], gone=True, held=None, behind=None)
         # Markers go first, so that no guess takes a record which a later item names.
         marked = {item[:2] for item in reading.items if self._pair_by_marker(item)}
+        for item in reading.items:
+            self._recognise_own_writes(item)
+        self._ledger.withdraw()
         self._histories = self._store.histories(self._candidates(reading))
         for item in reading.items:
             card = self._ledger.paired("card", item.issue)
@@ -87,6 +90,23 @@ class Pull:
                 action, now = PAIR if is_adopted else UPDATE, self._ledger.records[record.id]
                 self.received.append(Entry(now, action, fields, item.url))
         return self.received
+
+    def _recognise_own_writes(self, item: Item) -> None:
+        """What an interrupted sync did get through is agreed, whatever the card says by now."""
+        ledger = self._ledger
+        record = ledger.paired(item.kind, item.key)
+        if record is None or not (sending := agreed(ledger.links[record.id], "sending")):
+            return
+        base = agreed(ledger.links[record.id])
+        theirs = ledger.fingerprints_there(record, item.values)
+        for field in sending.keys() & theirs.keys():
+            if field == "tags":
+                earlier, sent = set(base.get(field, ())), set(sending[field])
+                arrived = (earlier ^ sent) & (earlier ^ set(theirs[field]))
+                base[field] = sorted(earlier ^ arrived)
+            elif sending[field] == theirs[field]:
+                base[field] = theirs[field]
+        ledger.note(record, agreed=base)
 
     def _candidates(self, reading: Reading) -> set[str]:
         """The records that an import may have made of these items."""
@@ -166,7 +186,7 @@ class Pull:
             return []
         base, held, taken = agreed(ledger.links[record.id]), None, []
         ours = values.fingerprints(values.of_record(record))
-        for field, theirs in values.fingerprints(item.values).items():
+        for field, theirs in ledger.fingerprints_there(record, item.values).items():
             if theirs not in (base.get(field), ours[field]):
                 change = _taking(record, item, field, base)
                 if field == "status" and (held := self._obstacle(record, change)):

@@ -33,6 +33,7 @@ class Push:
         self.left: list[Entry] = []
         self.broke = False  # the tracker failed at something, rather than refusing it
         self.in_doubt = False  # something that we asked it to create may yet appear
+        self.unanswered: set[str] = set()  # records whose last change may or may not have arrived
         self._failures = 0
 
     def send(self, entry: Entry) -> None:
@@ -74,6 +75,7 @@ class Push:
         self.in_doubt = was_in_doubt
         base = values.fingerprints({**said, **(values.UNADORNED if issue is None else {})})
         ledger.note(record, key=item.key, url=item.url, agreed=base, sent=True)
+        ledger.fingerprints_there(record, item.values)  # notes a title that was shortened
         self.sent.append(entry._replace(url=item.url))
         rest = [field for field in entry.fields if field in values.UNADORNED]
         accepted = self._set(entry._replace(action=UPDATE, fields=rest, url=item.url), item)
@@ -99,7 +101,7 @@ class Push:
         said = values.of_record(record)
         for field in entry.fields:
             base, reason = agreed(ledger.links[record.id]), None
-            theirs, value = values.fingerprint(field, item.values[field]), said[field]
+            theirs, value = ledger.fingerprints_there(record, item.values)[field], said[field]
             if field == "tags":
                 value = _relabelled(item.values[field], base.get(field, []), value)
             wanted = values.fingerprint(field, value)
@@ -107,11 +109,13 @@ class Push:
                 ledger.note(record, behind=True)
                 reason = "it has just been changed there too; sync again"
             elif theirs != wanted:
+                self.unanswered.add(record.id)
                 try:
                     item = self._host.update(item, record, field, {**said, field: value})
                 except Rejected as error:
                     reason = error.reason
-                if not reason and values.fingerprint(field, item.values[field]) != wanted:
+                self.unanswered.remove(record.id)
+                if not reason and ledger.fingerprints_there(record, item.values)[field] != wanted:
                     reason = "the tracker did not keep it; the token may lack write access"
             if reason:
                 self.left.append(entry._replace(fields=[field], reason=reason))

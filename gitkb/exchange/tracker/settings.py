@@ -100,6 +100,8 @@ def _split(url: str) -> tuple[str, str, str]:
             f"leave that out, and put the token in {TOKEN_VARIABLE} or git's credential helper",
         )
     folders = [folder for folder in parts.path.split("/") if folder]
+    if len(folders) > 3 and folders[-2] == "issues" and folders[-1].isdecimal():
+        folders.pop()
     if len(folders) > 2 and folders[-1] == "issues":
         folders.pop()
     if len(folders) < 2 or not all(re.fullmatch(r"(?a)(?!\.+$)[\w.~-]+", f) for f in folders):

@@ -192,6 +192,7 @@ class _Sync:
             if (tracker and tracker.heads) != (before and before.heads):
                 raise _Overtaken
             self._work_out(reading)
+            self._ledger.announce(self._sendable)
             changes = self._ledger.changes()
             if not (changes or self._sendable or turns.of(tracker)):
                 return []
@@ -215,11 +216,15 @@ class _Sync:
                 push.send(entry)
         except BaseException as error:
             with contextlib.suppress(KbError):  # the markers will tell the next sync
-                turn.end(self._ledger, in_doubt=push.in_doubt)
+                self._end(push, turn)
             if isinstance(error, KbError):
                 done_so_far = (
                     f"{counted(len(self._received), 'change')} received, {len(push.sent):,} sent"
                 )
                 error.details += (f"{done_so_far}; the rest is in 'git kb tracker status'",)
             raise
+        self._end(push, turn)
+
+    def _end(self, push: pushing.Push, turn: turns.Turn) -> None:
+        self._ledger.withdraw(keeping=push.unanswered)
         turn.end(self._ledger, in_doubt=push.in_doubt)

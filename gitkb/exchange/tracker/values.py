@@ -78,6 +78,12 @@ def title_to_send(title: str) -> str:
     return title[:_TITLE_LENGTH].rstrip()
 
 
+def is_shortened(shown: str, title: str) -> bool:
+    """Gitea counts a title in bytes or in columns, by its version, and ends it with an ellipsis."""
+    is_long = len(title.encode()) > _TITLE_LENGTH
+    return is_long and shown.endswith("…") and title.startswith(shown[:-1])
+
+
 def fingerprint(field: str, value: Any) -> Any:
     """What is kept of a value to tell later whether it has changed."""
     if field == "tags":
