@@ -5,7 +5,8 @@ from typing import Any
 
 from gitkb.exchange import cards, files, items
 from gitkb.exchange.cards import Comment, Draft
-from gitkb.exchange.items import Note, Place, Reading, Request, Skip, as_line, as_text
+from gitkb.exchange.items import Item, Note, Place, Reading, Request, Skip, as_line, as_text
+from gitkb.exchange.tracker.kinds import LINK
 from gitkb.text import markdown
 
 COMMAND = (
@@ -38,6 +39,8 @@ _FILLS = {
     "issuetype": ("type",),
     "milestone": ("source_fields",),
 }
+_SYNCED = ("title", "description", "tags", "assignee", "status", "source_status")
+_FOLLOWS = "a synced card follows its issue; 'git kb tracker sync' brings its text and state"
 
 
 def read(request: Request) -> Reading:
@@ -68,17 +71,30 @@ def read(request: Request) -> Reading:
         unknown = [names[name] for name in left if name not in _KEPT and names[name] in draft.extra]
         yield from items.unknown_fields(place, unknown)
         drafts.append(draft)
-    yield from cards.build(request, drafts, _tracked(request, drafts))
+    yield from _beside_sync(request, cards.build(request, drafts, _tracked(request, drafts)))
+
+
+def _beside_sync(request: Request, reading: Reading) -> Reading:
+    """Leaves out what `tracker sync` exchanges, or it would send a file's old values as edits."""
+    linked = {link.text("record") for link in request.store.select(LINK.name)}
+    for found in reading:
+        if not (isinstance(found, Item) and (found.part_of or found.change.record) in linked):
+            yield found
+        elif found.part_of is None:
+            change = found.change
+            rest = {name: value for name, value in change.set.items() if name not in _SYNCED}
+            yield found._replace(change=change._replace(set=rest), unsaid=[*found.unsaid, *_SYNCED])
+            yield Note(found.place, _FOLLOWS, once=True)
 
 
 def _tracked(request: Request, drafts: list[Draft]) -> dict[str, str]:
-    """The cards that `tracker sync` made for these issues. It brings their comments too."""
+    """The cards that `tracker sync` made for these issues."""
     by_url = {card.text("source"): card.id for card in request.store.select("card", deleted=None)}
     found = {}
     for draft in drafts:
         card = draft.values["source"] and by_url.get(draft.values["source"])
         if card and card != request.id_for(draft.key):
-            found[draft.key], draft.comments = card, []
+            found[draft.key] = card
     return found
 
 

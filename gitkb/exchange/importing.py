@@ -245,6 +245,7 @@ def _require_one_source(
         (items[record].change.set.get("title"), [event.set.get("title") for event in past])
         for record, past in pasts.items()
         if items[record].change.kind == "card" and items[record].change.set.get("source_id")
+        if "title" in items[record].change.set
     ]
     if len(pairs) > 1 and not any(title in earlier for title, earlier in pairs):
         raise BadInput(

@@ -275,3 +275,18 @@ def test_a_title_that_the_tracker_shortens_stays_whole_here(kb, hub):
     assert [x["fields"] for x in kb.sync()["sent"]] == [["title"]]
     kb.assert_idle()
     assert kb("show", card)["title"] == "漢" * 200
+
+
+def test_an_old_export_rolls_back_neither_a_synced_card_nor_its_issue(kb, hub):
+    issue, comment = hub.open("New title"), hub.comment(1, "New text")
+    other = {"url": hub.open("Other")["html_url"], "title": "Other"}
+    kb.sync()
+    old = {"author": comment["user"], "createdAt": comment["created_at"], "body": "Old text"}
+    row = {"url": issue["html_url"], "title": "Old title", "state": "CLOSED", "comments": [old]}
+    row |= {"updatedAt": "2020-01-01T00:00:00Z", "milestone": "v1"}
+    kb.clone.write({"old.json": json.dumps([row, other])})
+    assert "follows its issue" in kb.text("import", "github", "old.json")
+    kb.assert_idle()
+    card = kb.cards()["New title"]
+    assert (card.text("status"), card.fields["source_fields"]) == ("backlog", {"milestone": "v1"})
+    assert kb.comments(card.id) == ["New text"]

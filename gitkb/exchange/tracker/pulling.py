@@ -164,8 +164,6 @@ class Pull:
         origin = Origin("tracker", int(item.updated), self._clock, item.author, item.created)
         change = Change(item.kind, self._id_for(item, card), "import", fields, origin=origin)
         record = self._ledger.apply(_storable(change))
-        if "," in record.text("assignee"):  # or a later import, which keeps one, would unassign
-            self._ledger.apply(record.change(ACTION, {"assignee": record.text("assignee")}))
         base = values.fingerprints(values.of_record(record))
         self._ledger.note(record, key=item.key, url=item.url, agreed=base)
         self.received.append(Entry(record, CREATE, list(base), item.url))
