@@ -22,6 +22,7 @@ MAX_NESTING = 64
 MAX_RECORDS = 2_000_000
 STDIN = "-"
 _NEVER_ENTERED = ("node_modules", "__pycache__")
+_FENCE = re.compile(rb"(?m)^[ \t]*(?:```+|~~~+) ?\w*")
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 Row = dict[str, Any]
@@ -143,6 +144,8 @@ def objects(path: str) -> Iterator[tuple[Place, Row] | Skip]:
     data = read_bytes(path)
     mark, encoding = text.encoding_of(data[:8000])
     data = text.decode(data).encode() if encoding[:5] in ("utf-1", "utf-3") else data[len(mark) :]
+    if data[:8000].lstrip().startswith((b"```", b"~~~")):  # pasted from Markdown
+        data = _FENCE.sub(b"", data)  # the lines stay, so that their numbers do
     opening = data[:8000].lstrip()
     if opening[:1] == b"[" or opening.splitlines()[:1] in ([b"{"], [b"{ "]):
         yield from _document(path, text.decode_document(data))

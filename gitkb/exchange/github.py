@@ -54,7 +54,7 @@ def read(request: Request) -> Reading:
         row = {name: given[spelled] for name, spelled in names.items()}
         addresses = [as_line(row.pop(name, None)) for name in ("htmlurl", "url")]
         url = next(filter(None, map(_URL.fullmatch, addresses)), None)
-        number = as_line(row.pop("number", None)).lstrip("#") or (url[3] if url else "")
+        number = _number(row.pop("number", None)) or (url[3] if url else "")
         if row.pop("pullrequest", None) or (url and url[2].lower() == "pull"):
             yield Skip(place, "it is a pull request", expected=True)
             continue
@@ -98,6 +98,10 @@ def _tracked(request: Request, drafts: list[Draft]) -> dict[str, str]:
     return found
 
 
+def _number(value: Any) -> str:
+    return as_line(value).lstrip("#").removesuffix(".0")  # as a data frame writes whole numbers
+
+
 def _name(value: Any) -> str:
     return as_line(value.get("login") or value.get("name") if isinstance(value, dict) else value)
 
@@ -114,8 +118,8 @@ def _draft(place: Place, row: files.Row, repository: str, number: str) -> Draft:
         for other in (each for each in _nodes(value) if isinstance(each, dict)):
             if url := _URL.fullmatch(as_line(other.get("url"))):
                 found.append(f"{url[1].lower() if repository else ''}#{url[3]}")
-            elif as_line(other.get("number")):
-                found.append(f"{repository}#{as_line(other['number'])}")
+            elif named := _number(other.get("number")):
+                found.append(f"{repository}#{named}")
         return found
 
     said = {field for name in row.keys() & _FILLS.keys() for field in _FILLS[name]}

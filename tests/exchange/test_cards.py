@@ -278,3 +278,9 @@ def test_an_issue_may_name_what_blocks_it_by_address(desk):
     desk.bring("github", "issues.json", rows)
     found = desk.by("title")
     assert found["3"].items("needs") == [found["1"].id, found["2"].id]
+
+
+def test_issues_pasted_in_a_fence_or_with_fractional_numbers_are_the_same_issues(desk):
+    desk.bring("github", "i.json", [issue(1)])
+    pasted = f"```json\n{json.dumps([issue(1) | {'number': 1.0}])}\n```\n"
+    assert desk.bring("github", "i.json", pasted).counts == (0, 0, 1, 0)

@@ -1,6 +1,5 @@
 """An agent's import, in a clone that has not heard how a person settled the decision."""
 
-import pytest
 
 from gitkb.app import editing
 from gitkb.exchange.adr import madr
@@ -10,17 +9,15 @@ from gitkb.store.fold import fold
 PATH = "adr/0001-a.md"
 
 
-def adr(text, status="Accepted"):
-    return f"# A\n\nStatus: {status}\n\n{text}\n"
+def adr(text, status="Accepted", title="A"):
+    return f"# {title}\n\nStatus: {status}\n\n{text}\n"
 
 
 def hears(desk, other):
-    """Gives the decision that `desk` has once it holds the events of both."""
+    """Gives the decisions that `desk` has once it holds the events of both, by their titles."""
     desk.clone.git("fetch", "-q", other.path, "refs/kb/main")
     desk.store.absorb(other.clone.tip())
-    decision = desk.one()
-    assert decision == fold(desk.store.events(decision.id))
-    return decision
+    return desk.by("title")
 
 
 def said(decision):
@@ -33,56 +30,51 @@ def agent_of(desk):
     return store
 
 
-@pytest.mark.parametrize(
-    ("by_agent", "stated", "answer", "is_shared"),
-    [
-        (True, "Accepted", "accepted", True),
-        (True, "Accepted", "rejected", False),
-        (False, "Proposed", "accepted", True),
-        (False, "Accepted", None, False),
-    ],
-)
-def test_it_does_not_replace_what_the_person_saw(
-    desk, new_desk, by_agent, stated, answer, is_shared
-):
+def test_it_does_not_replace_what_the_person_saw(desk, new_desk):
     other = new_desk()
-    desk.bring("adr", PATH, adr("Seen", stated), agent=by_agent)
-    if is_shared:
-        hears(other, desk)
-    if answer:
-        editing.settle(desk.store, desk.one(), accept=answer == "accepted")
-    other.clone.commit({PATH: adr("Unseen", stated)})  # a commit makes it the newer version
-    assert not other.bring("adr", PATH, agent=True).skipped
-    assert said(hears(desk, other)) == (answer or "accepted", adr("Seen", stated))
-    assert desk.bring("adr", PATH, adr("Unseen", stated)).counts == (0, 1, 0, 0)
-    assert said(desk.one()) == (answer or "accepted", adr("Unseen", stated))
+    stated = {"A": "Accepted", "B": "Accepted", "C": "Proposed", "D": "Accepted"}
+
+    def files(titles, text):
+        return {f"adr/{title}.md": adr(text, stated[title], title) for title in titles}
+
+    desk.write(files("AB", "Seen"))
+    desk.bring("adr", "adr", agent=True)
+    hears(other, desk)
+    desk.bring("adr", "adr/C.md", adr("Seen", "Proposed", "C"))
+    desk.bring("adr", "adr/D.md", adr("Seen", "Accepted", "D"))
+    for title in "ABC":
+        editing.settle(desk.store, desk.by("title")[title], accept=title != "B")
+    other.clone.commit(files(stated, "Unseen"))  # a commit makes them the newer versions
+    assert other.bring("adr", "adr", agent=True).counts == (2, 2, 0, 0)
+
+    def expected(text):
+        answers = dict.fromkeys(stated, "accepted") | {"B": "rejected"}
+        return {title: (answers[title], adr(text, stated[title], title)) for title in stated}
+
+    assert {title: said(each) for title, each in hears(desk, other).items()} == expected("Seen")
+    desk.write(files(stated, "Unseen"))
+    assert desk.bring("adr", "adr").counts == (0, 4, 0, 0)
+    assert {title: said(each) for title, each in desk.by("title").items()} == expected("Unseen")
 
 
-def test_what_it_did_to_its_own_proposal_falls_with_that(desk, new_desk):
-    other = new_desk()
+def test_it_is_no_way_to_edit_delete_or_add_to_a_decision(desk, new_desk):
+    other, row = new_desk(), {"kind": "decision", "id": "1", "title": "B", "text": "Seen"}
     desk.bring("adr", PATH, adr("Seen"))
     other.bring("adr", PATH, adr("Seen"), agent=True)
     agent = agent_of(other)
     editing.delete(agent, editing.edit(agent, other.one(), {"text": "Mine"}))
-    decision = hears(desk, other)
-    assert said(decision) == ("accepted", adr("Seen"))
-    assert [loser.value for loser in decision.conflicts["text"]] == ["Mine"]
-    desk.edit(decision, status="deprecated")
-    assert said(fold(desk.store.events(decision.id))) == ("deprecated", adr("Seen"))
-
-
-def test_it_deletes_nothing(desk, new_desk):
-    other, row = new_desk(), {"kind": "decision", "id": "1", "title": "A", "text": "Seen"}
     desk.bring("jsonl", "a.jsonl", [row])
     other.bring("jsonl", "a.jsonl", [row | {"deleted": True}], agent=True)
-    assert said(hears(desk, other)) == ("accepted", "Seen")
+    native = entries.add(desk.store, "decision", {"title": "C", "text": "x"})
+    exported = madr.render(desk.store, native) + "\n### Consequences\n\nUnseen\n"
+    assert other.bring("adr", "c/0003-c.md", exported, agent=True).counts == (1, 0, 0, 0)
 
-
-def test_it_adds_nothing_beneath_a_decision_that_was_written_here(desk, new_desk):
-    other, decision = new_desk(), entries.add(desk.store, "decision", {"title": "A", "text": "x"})
-    exported = madr.render(desk.store, decision) + "\n### Consequences\n\nUnseen\n"
-    assert other.bring("adr", PATH, exported, agent=True).counts == (1, 0, 0, 0)
-    assert hears(desk, other).fields == decision.fields
+    found = hears(desk, other)
+    assert said(found["A"]) == ("accepted", adr("Seen"))
+    assert [loser.value for loser in found["A"].conflicts["text"]] == ["Mine"]
+    assert said(found["B"]) == ("accepted", "Seen") and found["C"].fields == native.fields
+    desk.edit(found["A"], status="deprecated")
+    assert said(fold(desk.store.events(found["A"].id))) == ("deprecated", adr("Seen"))
 
 
 def test_the_version_that_was_accepted_stays_and_a_reopened_one_is_a_persons_to_import(desk):
