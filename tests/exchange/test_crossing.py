@@ -1,6 +1,5 @@
 """An agent's import, in a clone that has not heard how a person settled the decision."""
 
-
 from gitkb.app import editing
 from gitkb.exchange.adr import madr
 from gitkb.knowledge import entries
