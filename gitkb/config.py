@@ -3,11 +3,11 @@
 import contextlib
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitkb.errors import BadInput
 from gitkb.git import Repo
 from gitkb.git.objects import read_blobs
+from gitkb.lean import TYPE_CHECKING, Any, NamedTuple
 from gitkb.text import decode_document
 
 if TYPE_CHECKING:

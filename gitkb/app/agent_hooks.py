@@ -4,7 +4,6 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from gitkb.actor import tidy
 from gitkb.agents import protocol
@@ -14,6 +13,7 @@ from gitkb.app.kb import Kb, launched_with
 from gitkb.context.builder import Turn
 from gitkb.errors import KbError
 from gitkb.git.repo import Repo
+from gitkb.lean import Any
 from gitkb.sessions import membership, records
 from gitkb.sessions.memory import Notes, harness_process
 from gitkb.store import Change, Record

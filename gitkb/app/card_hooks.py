@@ -9,7 +9,7 @@ from gitkb.cards.leases import Leases, lost
 from gitkb.errors import KbError, Refused
 from gitkb.git import diffs
 from gitkb.local import LocalState
-from gitkb.store import Record, Store, sync
+from gitkb.store import Record, Store, publication
 from gitkb.text import counted
 
 _LISTED = 20
@@ -91,7 +91,7 @@ def after_exchange(kb: Kb, store: Store, *, in_hook: bool = False) -> list[str]:
 
     try:
         desk = desks.desk(kb, store=store)
-        if not sync.denied_since(store):
+        if not publication.denied_since(store):
             desk.leases.confirm_provisional()
         _warn_of_lost_leases(kb, store, once=in_hook)
         landed = noticing.complete_landed(desk, offline=in_hook)

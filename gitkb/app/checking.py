@@ -5,7 +5,6 @@ import functools
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
 
 from gitkb.actor import current_actor, current_session
 from gitkb.app.kb import Kb
@@ -15,6 +14,7 @@ from gitkb.context.renames import Renames
 from gitkb.context.standing import Standing
 from gitkb.errors import BadInput, KbError, explain
 from gitkb.git import Repo
+from gitkb.lean import Any, NamedTuple
 from gitkb.lenses import enforcement, policy
 from gitkb.lenses.checks import ON_DEMAND
 from gitkb.lenses.engine import Engine, Request, Target

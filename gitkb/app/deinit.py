@@ -12,8 +12,9 @@ from gitkb.app import setup
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
 from gitkb.errors import KbError
-from gitkb.git import Repo, transport
-from gitkb.store import Store, sync
+from gitkb.git import Repo
+from gitkb.git.addresses import without_credentials
+from gitkb.store import Store, publication
 from gitkb.text import counted
 
 # kb.project stays: it is what ties records in the personal store to this project.
@@ -52,7 +53,7 @@ def _unlink(store: Store, done: Removal) -> None:
     if link is None:
         return
     with contextlib.suppress(KbError):  # a store too damaged to read can still be left
-        if left := sync.unpublished(store):
+        if left := publication.unpublished(store):
             done.warnings.append(
                 f"{counted(left, 'change')} never reached '{link.remote}';"
                 " 'git kb init' and 'git kb sync' would publish them"
@@ -61,9 +62,7 @@ def _unlink(store: Store, done: Removal) -> None:
     section = f"remote.{link.remote}"
     keys = {key for key in repo.config if key.startswith(f"{section}.")}
     if re.fullmatch(r"kb\d*", link.remote) and keys == {f"{section}.url", f"{section}.tagopt"}:
-        done.changes.append(
-            f"removed remote '{link.remote}' ({setup.remote_url(repo, link.remote)})"
-        )
+        done.changes.append(f"removed remote '{link.remote}' ({repo.url_of(link.remote)})")
         repo.configure("--remove-section", section)
 
 
@@ -83,7 +82,7 @@ def _remove_settings(repo: Repo, done: Removal) -> None:
     for key, _, value in (entry.partition("\n") for entry in entries):
         if _OUR_SETTING.fullmatch(key):
             repo.configure("--unset-all", key)
-            done.changes.append(f"unset {key}, which was '{transport.without_credentials(value)}'")
+            done.changes.append(f"unset {key}, which was '{without_credentials(value)}'")
 
 
 def _remove_caches(store: Store) -> None:

@@ -1,9 +1,9 @@
 """A workspace's documents folder, wherever this clone keeps it."""
 
 import os
-from typing import TYPE_CHECKING
 
 from gitkb.app.kb import Kb
+from gitkb.lean import TYPE_CHECKING
 from gitkb.local import LocalState
 from gitkb.store import Record, Store
 from gitkb.store.events import PERSONAL

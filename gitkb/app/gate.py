@@ -9,6 +9,7 @@ from gitkb.app.kb import Kb
 from gitkb.context.standing import Standing
 from gitkb.errors import Failed, explain
 from gitkb.git import Repo, diffs, transport
+from gitkb.git.addresses import without_credentials
 from gitkb.lenses import enforcement, policy
 from gitkb.lenses.checks import GATE, semgrep
 from gitkb.lenses.engine import Request, Target
@@ -91,7 +92,7 @@ def _stores(kb: Kb, settings: config.Config, base: str) -> Iterator[list[Store]]
             )
             raise
         if (is_configured and not tip) or (tip and not format_at(code, tip)):
-            where = transport.without_credentials(remote or "any remote")
+            where = without_credentials(remote or "any remote")
             raise Failed(
                 f"there is no store at '{ref}' on '{where}'", "publish it with 'git kb sync'"
             )

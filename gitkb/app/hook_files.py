@@ -22,10 +22,10 @@ HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-push", "post-mer
 PARTIAL_CLONE_HOOK = "reference-transaction"
 _WITH_INPUT = ("pre-push", "post-rewrite", PARTIAL_CLONE_HOOK)
 _SHIM_MARK = b"# gitkb shim:"
-_SNIPPET = re.compile(rb"# >>> gitkb.*?# <<< gitkb\r?\n", re.DOTALL)
+_SNIPPET = rb"(?s)# >>> gitkb.*?# <<< gitkb\r?\n"
 _MADE_BY_US = b"#!/bin/sh\n# Added by gitkb.\n"
 # The interpreter line, and old husky's line that starts the script again.
-_PREAMBLE = re.compile(rb"(#![^\n]*\n)?(\s*\. [^\n]*husky\.sh[^\n]*\n)?")
+_PREAMBLE = rb"(#![^\n]*\n)?(\s*\. [^\n]*husky\.sh[^\n]*\n)?"
 
 
 class Place(enum.Enum):
@@ -71,12 +71,17 @@ def _template(name: str, **values: str) -> bytes:
     return text
 
 
+def _hooks_folder(repo: Repo) -> str:
+    if repo.setting("core.hookspath") is None:
+        return os.path.join(repo.common_dir, "hooks")
+    return repo.run("rev-parse", "--path-format=absolute", "--git-path", "hooks").text
+
+
 class HookFiles:
     def __init__(self, repo: Repo, folder: str | None = None) -> None:
         """By default, those in the folder where git looks for them."""
         self._repo = repo
-        where = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-        self.folder = os.path.realpath(folder or repo.run(*where).text)
+        self.folder = os.path.realpath(folder or _hooks_folder(repo))
         self.place = self._place()
         # husky regenerates .husky/_, and runs the scripts one folder up.
         self._husky = self.folder.endswith(os.path.join(".husky", "_"))
@@ -217,7 +222,7 @@ class HookFiles:
         usable = self._husky or os.access(path, os.X_OK)
         if not usable or not re.search(rb"\b(ba|da|k|z)?sh\b", interpreter) or b"\0" in script:
             return None
-        preamble = _PREAMBLE.match(script)
+        preamble = re.match(_PREAMBLE, script)
         at = preamble.end() if preamble else 0
         _write(path, script[:at] + snippet + script[at:], os.stat(path).st_mode & 0o777)
         return "added gitkb's lines"
@@ -251,7 +256,7 @@ class HookFiles:
             os.unlink(shim)
             return "removed"
         path = os.path.realpath(os.path.join(self.folder, hook))
-        script, found = _SNIPPET.subn(b"", _read(path) or b"")
+        script, found = re.subn(_SNIPPET, b"", _read(path) or b"")
         if not found:
             return "it calls gitkb in lines of your own, which were left"
         if script == _MADE_BY_US:

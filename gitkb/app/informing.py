@@ -1,7 +1,6 @@
 """Giving the context builder what it needs from one command's stores."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
 from gitkb.app import folders
 from gitkb.app.kb import Kb
@@ -9,6 +8,7 @@ from gitkb.context import budget, hand_edits
 from gitkb.context.budget import Fitted
 from gitkb.context.builder import Builder, Sources, Turn
 from gitkb.errors import BadInput
+from gitkb.lean import Any
 from gitkb.sessions import membership
 from gitkb.sessions.memory import Notes
 from gitkb.store import Record, Store

@@ -9,7 +9,7 @@ from gitkb.app.setup import require_fit_for
 from gitkb.errors import Failed, KbError
 from gitkb.git import transport
 from gitkb.git.process import calling_git_command
-from gitkb.store import Store, redactions, sync
+from gitkb.store import Store, publication, redactions, sync
 from gitkb.store.merging import require_store, united
 from gitkb.store.upstream import LAST_SEEN, REF
 from gitkb.text import counted
@@ -31,10 +31,10 @@ def publish(store: Store) -> list[str]:
             waiting = store.repo.remotes and not store.repo.flag("kb.local")
             unlinked = "records are not published: the store has no remote; run 'git kb init'"
             return [unlinked] if waiting else []
-        denied = sync.denied_since(store)
+        denied = publication.denied_since(store)
         if denied and abs(store.now() - denied) < _ASK_AGAIN_AFTER:
             return []
-        if not sync.unpublished(store) and store.repo.refs(LAST_SEEN, link.tracking):
+        if not publication.unpublished(store) and store.repo.refs(LAST_SEEN, link.tracking):
             return []
         timeout = store.repo.seconds("kb.timeout", _HOOK_TIMEOUT)
         return lost_events_warning(sync.Exchange(store, link, timeout).sync())

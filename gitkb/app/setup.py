@@ -10,7 +10,7 @@ from gitkb.git import Repo, content, transport
 from gitkb.git.addresses import repository_key
 from gitkb.git.transport import Outcome, Unreachable
 from gitkb.local import LocalState
-from gitkb.store import Store, sync, upstream
+from gitkb.store import Store, publication, sync, upstream
 from gitkb.store.events import FORMAT_PATH, PERSONAL
 from gitkb.store.merging import format_at, require_store
 from gitkb.store.upstream import LAST_SEEN, REF, Upstream
@@ -26,10 +26,6 @@ class Setup(NamedTuple):
     joined: bool
     changes: list[str]
     warnings: list[str]
-
-
-def remote_url(repo: Repo, remote: str) -> str:
-    return transport.without_credentials(repo.config.get(f"remote.{remote}.url", [remote])[0])
 
 
 def init(kb: Kb, *, remote: str | None, branch: str | None, local: bool) -> Setup:
@@ -99,7 +95,7 @@ def _address(repo: Repo, given: str) -> str:
         )
     url = os.path.abspath(given) if os.path.isdir(given) else given
     key = repository_key(url)
-    same = (r for r in repo.remotes if repository_key(remote_url(repo, r)) == key)
+    same = (r for r in repo.remotes if repository_key(repo.url_of(r)) == key)
     return next(same, url)
 
 
@@ -122,7 +118,7 @@ def require_fit_for(kb: Kb, store: Store, remote: str, ref: str) -> None:
     urls = (
         url for key, found in config.items() if key.endswith((".url", ".pushurl")) for url in found
     )
-    known = repository_key(remote_url(store.repo, remote)) in map(repository_key, urls)
+    known = repository_key(store.repo.url_of(remote)) in map(repository_key, urls)
     if known or set(transport.refs_of(store.repo, remote, "refs/heads/*", _TIMEOUT)) - {ref}:
         raise Refused(
             "that repository is a project's, where personal records never go",
@@ -163,7 +159,7 @@ def _as_remote(setup: Setup, where: str) -> str:
 def former_link(repo: Repo) -> Upstream | None:
     """The link that `init` last made, if some remote still leads to that repository."""
     key, branch = LocalState.of_clone(repo).get(_CHOSEN) or (None, None)
-    same = (r for r in repo.remotes if repository_key(remote_url(repo, r)) == key)
+    same = (r for r in repo.remotes if repository_key(repo.url_of(r)) == key)
     return next((upstream.planned(remote, branch) for remote in same), None)
 
 
@@ -182,7 +178,7 @@ def unlink(store: Store) -> list[str]:
         changes.append(f"removed '{link.refspec}' from {key}")
     repo.set_ref(LAST_SEEN, None)
     with contextlib.suppress(Failed):  # damaged local state remembers nothing anyway
-        sync.note_access(store, denied=False)
+        publication.note_access(store, denied=False)
         LocalState.of_clone(repo).set(_CHOSEN, None)
     return changes
 
@@ -194,7 +190,7 @@ def _relink(setup: Setup, wanted: Upstream | None) -> None:
         return
     setup.changes.extend(unlink(store))
     if wanted:
-        chosen = [repository_key(remote_url(repo, wanted.remote)), wanted.branch]
+        chosen = [repository_key(repo.url_of(wanted.remote)), wanted.branch]
         LocalState.of_clone(repo).set(_CHOSEN, chosen)
         repo.configure("--add", f"remote.{wanted.remote}.fetch", wanted.refspec)
         setup.changes.append(f"added '{wanted.refspec}' to remote.{wanted.remote}.fetch")
@@ -212,5 +208,5 @@ def _join(setup: Setup) -> bool:
     if found and setup.changes:
         tip = store.repo.refs(LAST_SEEN)[LAST_SEEN]
         probe = transport.push(store.repo, link.remote, tip, link.ref, 20, dry_run=True)
-        sync.note_access(store, denied=probe.outcome is Outcome.DENIED)
+        publication.note_access(store, denied=probe.outcome is Outcome.DENIED)
     return found

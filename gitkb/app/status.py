@@ -3,14 +3,13 @@
 from gitkb.app import sessions, views
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
-from gitkb.app.setup import remote_url
 from gitkb.cards import dependencies, planning, states
 from gitkb.cards.holding import taken_here
 from gitkb.errors import BadInput
 from gitkb.learn.trail import Trail
 from gitkb.sessions import personas
 from gitkb.sessions.records import WAITING
-from gitkb.store import sync
+from gitkb.store import publication
 
 _UNFINISHED = [name for name in planning.STATUSES if name not in dependencies.CLOSED]
 
@@ -51,9 +50,9 @@ def status(kb: Kb) -> views.View:
     return {
         "store": store.label,
         "remote": link and link.remote,
-        "url": link and remote_url(store.repo, link.remote),
-        "read_only": bool(link and sync.denied_since(store)),
-        "unpublished": sync.unpublished(store) if link else 0,
+        "url": link and store.repo.url_of(link.remote),
+        "read_only": bool(link and publication.denied_since(store)),
+        "unpublished": publication.unpublished(store, store.refs) if link else 0,
         "workspace": show.of(*homes[0]) if len(homes) == 1 else None,
         "workspaces": [workspace.name for _, workspace in homes],
         "sessions": [

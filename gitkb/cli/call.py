@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -92,6 +91,7 @@ def _remember(context: click.Context, option: click.Parameter, value: Any) -> No
             setattr(owner, option.name or "", value)
 
 
+@functools.cache
 def common_options(shown: bool) -> list[click.Parameter]:
     """Accepted before or after any command, but listed only at the top, apart from --json."""
 
@@ -112,6 +112,10 @@ def common_options(shown: bool) -> list[click.Parameter]:
     ]
 
 
+def _is_markdown(word: str) -> bool:
+    return word.startswith("-") and word.lstrip("-")[:1].isspace()
+
+
 def _unmarked(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_unmarked, value))
@@ -128,7 +132,7 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Markdown that starts with a bullet or front matter is text, and no option."""
         rest = super().parse_args(
-            ctx, [_TEXT + word if re.match(r"-+\s", word) else word for word in args]
+            ctx, [_TEXT + word if _is_markdown(word) else word for word in args]
         )
         ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
         return rest

@@ -3,12 +3,12 @@
 import contextlib
 import os
 import sys
-from typing import TYPE_CHECKING, Any
 
 from gitkb.app.kb import Kb
 from gitkb.cards.holding import card_worked_on
 from gitkb.cli.output import Output, Span
 from gitkb.errors import BadInput, KbError, explain
+from gitkb.lean import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gitkb.lenses.engine import Target
@@ -51,6 +51,8 @@ def _passes(kb: Kb, out: Output, name: str, arguments: list[str], updates: list[
     try:
         out.find_repo = lambda: kb.code_if_any
         if name == "pre-commit":
+            with contextlib.suppress(Exception):  # the check meets it again, and goes on
+                kb.team.refresh()  # while git's early answers are still good
             wanted = [targets.staged(kb.code)]
         else:
             wanted = targets.pushed(kb, arguments[0] if arguments else "origin", updates)

@@ -1,8 +1,8 @@
 """Turning what someone typed into terms. Nothing in it is ever read as a search operator."""
 
 import re
-from typing import NamedTuple
 
+from gitkb.lean import NamedTuple
 from gitkb.store import terms
 
 _STOP_WORDS = frozenset(
@@ -99,7 +99,7 @@ def parse(text: str) -> Query:
             continue
         parts = (
             [part.lower() for part in terms.camel_parts(word)]
-            if re.search("[a-z][A-Z]", word)
+            if word != lower and re.search("[a-z][A-Z]", word)
             else []
         )
         if parts:

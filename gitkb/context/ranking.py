@@ -6,14 +6,16 @@ one, and keeps a common word from making SQLite score most of a large store.
 
 import json
 import math
-from typing import Any, NamedTuple
+from collections.abc import Collection
 
 from gitkb.context.query import Query, Term, one_letter_away
+from gitkb.lean import Any, NamedTuple
 from gitkb.store import Store
 from gitkb.store.reader import Filter
 
 _COLUMN_WEIGHTS = "2.0, 1.0, 1.5"  # title, body, labels
-_CANDIDATES = 1500
+_CANDIDATES = 1500  # a term that more records have is a common one
+_WITHOUT_A_RARE_TERM, _LEADING = 500, 200
 _PREFIX, _SYNONYM, _TYPO, _SIDE_BY_SIDE = 0.5, 0.7, 0.8, 0.3
 _COORDINATION = 0.5
 _SHORTEST_PREFIX, _SHORTEST_TYPO, _MOST_GUESSES = 3, 4, 4
@@ -62,7 +64,9 @@ class Ranker:
         forms = [_Form(term, word, 1, exact)]
         forms += [_Form(term, _quoted(s), _SYNONYM, self._count(_quoted(s))) for s in term.also]
         is_long_enough = len(term.text) >= _SHORTEST_PREFIX or not term.text.isascii()
-        if is_long_enough and term.is_content and (longer := self._count(f"{word}*")) > exact:
+        # A common word fills the candidates by itself, and its longer forms are slow to find.
+        is_extended = is_long_enough and term.is_content and not 0 < self._limit < exact
+        if is_extended and (longer := self._count(f"{word}*")) > exact:
             forms.append(
                 _Form(
                     term,
@@ -83,25 +87,39 @@ class Ranker:
         # The index holds stems, so a word typed part of the way can run past the end of its stem.
         spellings = [*one_letter_away(word), *(word[:end] for end in range(len(word) - 2, 5, -1))]
         present = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM words(value))"
-        found = self._store.rows(present, [json.dumps([_quoted(each) for each in spellings])])
-        return [
-            _Form(term, each, _TYPO, self._count(each), True) for (each,) in found[:_MOST_GUESSES]
-        ]
+        found = self._store.rows(present, [json.dumps([f'"{each}"' for each in spellings])])
+        guesses: list[_Form] = []
+        for (spelling,) in found:
+            form = _Form(term, spelling, _TYPO, self._count(spelling), True)
+            if not any(self._find_the_same(form, other) for other in guesses):
+                guesses.append(form)
+            if len(guesses) == _MOST_GUESSES:
+                break
+        return guesses
+
+    def _find_the_same(self, one: _Form, other: _Form) -> bool:
+        """As two spellings with one stem do."""
+        only_one = f"{one.expression} NOT {other.expression}"
+        return one.documents == other.documents and not self._count(only_one)
 
     def _candidates(self, forms: list[_Form]) -> list[int]:
         """Records with a rare term, then those with all the common ones, then with any."""
         joined = "SELECT row FROM words(?) CROSS JOIN records ON row = words.rowid"
-        select = f"{joined} WHERE {self._where} ORDER BY words.rowid DESC LIMIT {self._limit}"
-        rows: set[int] = set()
+        select = f"{joined} WHERE {self._where} ORDER BY words.rowid DESC LIMIT ?"
         ordered = sorted(forms, key=lambda form: form.documents)
-        common = {f.term: f.expression for f in reversed(ordered) if f.documents > _CANDIDATES}
-        expressions = [form.expression for form in ordered]
-        if len(common) > 1:
-            rare = sum(form.documents <= _CANDIDATES for form in ordered)
-            expressions.insert(rare, " AND ".join(common.values()))
-        for expression in expressions:
-            rows.update(row for (row,) in self._store.rows(select, [expression, *self._values]))
-            if len(rows) >= self._limit > 0:
+        rare = [form.expression for form in ordered if form.documents <= _CANDIDATES]
+        common = [form.expression for form in ordered[len(rare) :]]
+        of_term = {form.term: form.expression for form in reversed(ordered[len(rare) :])}
+        if len(of_term) > 1:
+            common.insert(0, " AND ".join(of_term.values()))
+        rows: set[int] = set()
+        for expression in (*rare, *common):
+            # Where rare terms found many, those that have only common ones will hardly lead.
+            is_filler = expression in common and len(rows) >= _WITHOUT_A_RARE_TERM // 2
+            limit = min(self._limit, _WITHOUT_A_RARE_TERM) if is_filler else self._limit
+            found = self._store.rows(select, [expression, *self._values, limit])
+            rows.update([row for (row,) in found])
+            if self._limit > 0 and (len(rows) >= self._limit or len(found) == limit):
                 break
         return list(rows)
 
@@ -115,32 +133,50 @@ class Ranker:
     def _rarity(self, documents: int) -> float:
         return math.log(1 + (self._total - documents + 0.5) / (documents + 0.5))
 
-    def rank(self, query: Query, *, guess: bool = True, wanted: int = 50) -> Ranked:
-        forms = [form for term in query.terms for form in self._forms(term, guess)]
-        among = json.dumps(
-            self._candidates([form for form in forms if form.term.is_content] or forms)
-        )
-        best: dict[int, dict[Term, tuple[float, bool]]] = {}
+    def _best(self, forms: list[_Form], among: str) -> dict[int, tuple[float, bool]]:
+        """Each row's score for the best of one term's forms, and whether that is a guess."""
+        best: dict[int, tuple[float, bool]] = {}
         for form in forms:
             weight = form.weight * form.term.weight * self._rarity(form.documents)
             for row, frequency in self._frequencies(form.expression, form.documents, among):
-                held = best.setdefault(row, {})
-                if weight * frequency > held.get(form.term, (0,))[0]:
-                    held[form.term] = (weight * frequency, form.is_guess)
-        content = sum(term.is_content for term in query.terms)
+                if row not in best or weight * frequency > best[row][0]:
+                    best[row] = (weight * frequency, form.is_guess)
+        return best
+
+    def rank(
+        self, query: Query, *, guess: bool = True, spelt_right: Collection[str] = ()
+    ) -> Ranked:
+        terms = query.terms if self._total else ()
+        forms = [
+            form
+            for term in terms
+            for form in self._forms(term, guess and term.text not in spelt_right)
+        ]
+        among = json.dumps(
+            self._candidates([form for form in forms if form.term.is_content] or forms)
+        )
+        scores: dict[int, float] = {}
+        have: dict[int, list[str]] = {}
+        guessed: dict[int, int] = {}
+        for term in query.terms:
+            best = self._best([form for form in forms if form.term is term], among)
+            for row, (score, is_guess) in best.items():
+                scores[row] = scores.get(row, 0) + score
+                if term.is_content:
+                    have.setdefault(row, []).append(term.text)
+                    guessed[row] = guessed.get(row, 0) + is_guess
+        per_term = _COORDINATION / max(1, sum(term.is_content for term in query.terms))
         matches = {}
-        for row, held in best.items():
-            have = [term.text for term in held if term.is_content]
-            score = sum(score for score, _ in held.values())
-            guessed = sum(is_guess for term, (_, is_guess) in held.items() if term.is_content)
-            matches[row] = Match(score * (1 + _COORDINATION * len(have) / content), have, guessed)
-        self._reward_neighbours(query, forms, matches, wanted)
+        for row, score in scores.items():
+            held = have.get(row, [])
+            matches[row] = Match(score * (1 + per_term * len(held)), held, guessed.get(row, 0))
+        self._reward_neighbours(query, forms, matches)
         return Ranked(matches, [form.expression.strip('"*') for form in forms])
 
     def _reward_neighbours(
-        self, query: Query, forms: list[_Form], matches: dict[int, Match], wanted: int
+        self, query: Query, forms: list[_Form], matches: dict[int, Match]
     ) -> None:
-        leading = json.dumps(sorted(matches, key=lambda row: -matches[row].score)[: 4 * wanted])
+        leading = json.dumps(sorted(matches, key=lambda row: -matches[row].score)[:_LEADING])
         documents = {f.term.text: f.documents for f in forms if f.weight == 1}
         near = "SELECT rowid FROM words(?) WHERE +rowid IN (SELECT value FROM json_each(?))"
         for first, second in query.pairs:

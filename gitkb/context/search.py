@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitkb.context import query as queries
 from gitkb.context.filters import Filters
-from gitkb.context.ranking import Match, Ranker
+from gitkb.context.ranking import Match, Ranked, Ranker
 from gitkb.context.standing import Standing
 from gitkb.knowledge import entries
 from gitkb.store import Record, Store
@@ -17,7 +17,7 @@ _WANTED_KIND = 1.25
 _NO_LONGER_HOLDS = 0.7
 _MEANING = 0.6  # its part of a fused score
 _RELATED = 0.3  # the least cosine at which a record that shares no word is shown
-_BATCH = 100
+_BATCH = 50
 
 
 class Result(NamedTuple):
@@ -46,7 +46,10 @@ def search(
     terms = sum(term.is_content for term in query.terms)
     columns = {"+kind": filters.kinds, **filters.columns}
     exhaustive = filters.needs_reading or limit > 500
-    ranked = [Ranker(store, columns, exhaustive=exhaustive).rank(query) for store in stores]
+    ranked: list[Ranked] = []
+    for store in stores:
+        real = {word for each in ranked for word in each.spellings}
+        ranked.append(Ranker(store, columns, exhaustive=exhaustive).rank(query, spelt_right=real))
     highest = max((match.score for each in ranked for match in each.matches.values()), default=1)
     results = []
     for store, (matches, spellings) in zip(stores, ranked, strict=True):

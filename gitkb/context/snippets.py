@@ -1,5 +1,6 @@
 """The part of a record that shows why it was found."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +26,8 @@ def _folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0530" else c for c in text)
 
 
-def _pattern(spellings: Sequence[str]) -> str:
+@functools.lru_cache(maxsize=4)
+def _pattern(spellings: tuple[str, ...]) -> str:
     spaced: list[str] = []
     unspaced: list[str] = []
     for spelling in sorted(set(map(_folded, spellings)), key=len, reverse=True):
@@ -39,7 +41,7 @@ def _pattern(spellings: Sequence[str]) -> str:
 
 def highlights(text: str, spellings: Sequence[str]) -> list[tuple[int, int]]:
     return (
-        [found.span() for found in re.finditer(_pattern(spellings), _folded(text))]
+        [found.span() for found in re.finditer(_pattern(tuple(spellings)), _folded(text))]
         if spellings
         else []
     )

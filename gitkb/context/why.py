@@ -28,7 +28,7 @@ def _cards(
     stores: Sequence[Store], commits: Sequence[Commit]
 ) -> list[tuple[Store, Record, list[Commit]]]:
     found: dict[str, tuple[Store, Record, list[Commit]]] = {}
-    for commit in commits:
+    for commit in (each for each in commits if "card" in each.message.lower()):
         for name in dict.fromkeys("".join(each) for each in re.findall(_CARD, commit.message)):
             for store in stores:
                 for card in store.named(name, ["card"])[2][:1]:

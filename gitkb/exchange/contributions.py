@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gitkb.errors import NotFound
 from gitkb.git import transport
+from gitkb.git.addresses import without_credentials
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
 from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store, redactions
@@ -30,7 +31,7 @@ class Contribution(NamedTuple):
 
 
 def receive(store: Store, url: str, branch: str | None = None) -> Contribution:
-    source = transport.without_credentials(url)
+    source = without_credentials(url)
     with transport.private_ref(store.repo) as held:
         ref = f"refs/heads/{branch}" if branch else REF
         theirs = transport.fetch(store.repo, url, ref, held, None)

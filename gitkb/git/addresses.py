@@ -12,3 +12,7 @@ def repository_key(url: str) -> str:
     elif url.startswith(("/", "file://")):
         url = os.path.realpath(url.removeprefix("file://"))
     return url.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(https?://)[^/@\s]+@", r"\1", text) if "@" in text else text

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from gitkb.git.process import GitError
 from gitkb.git.repo import Repo
+from gitkb.lean import NamedTuple
 
 _RAW = ("--raw", "-z", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none", "-O" + os.devnull)
 ABSENT = "000000"

@@ -16,6 +16,7 @@ STORE_REFS = (
     "--format=%(refname) %(objectname)",
     "refs/kb/main",
     "refs/kb-remotes/",
+    "refs/kb-sync/seen",
 )
 # A partial clone would otherwise fetch each missing object; the second stops older gits doing so.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -31,7 +32,8 @@ def begin() -> None:
 
 
 def begin_in(bare: str, env: Mapping[str, str]) -> None:
-    _ask(bare, (SETTINGS, STORE_REFS), {**env, "GIT_DIR": bare})
+    was_synced = os.path.isdir(os.path.join(bare, "refs", "kb-sync"))  # or settings are not read
+    _ask(bare, (STORE_REFS, SETTINGS) if was_synced else (STORE_REFS,), {**env, "GIT_DIR": bare})
 
 
 def _ask(where: str, questions: Sequence[tuple[str, ...]], given: Mapping[str, str]) -> None:

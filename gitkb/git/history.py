@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from gitkb.git.diffs import FileChange, parse_raw
 from gitkb.git.repo import OFFLINE, Repo
+from gitkb.lean import NamedTuple
 
 _LOG = ("log", "--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv")
 _FORMAT = "--format=%H%x00%aI%x00%an%x00%s%x00%B%x01"

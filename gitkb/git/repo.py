@@ -4,11 +4,11 @@ import functools
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import IO
 
 from gitkb.errors import BadInput, Failed
 from gitkb.git import head_start
 from gitkb.git.process import GitError, Result, child_environment, run
+from gitkb.lean import IO
 from gitkb.text.times import stamp
 
 # Objects and refs reach the disk before git returns, and the user's hooks stay out of our updates.
@@ -152,6 +152,12 @@ class Repo:
     def remotes(self) -> list[str]:
         keys = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))
         return [key[len("remote.") : -len(".url")] for key in keys]
+
+    def url_of(self, remote: str) -> str:
+        """Fit to be shown."""
+        from gitkb.git.addresses import without_credentials
+
+        return without_credentials(self.config.get(f"remote.{remote}.url", [remote])[0])
 
     @property
     def is_partial(self) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitkb.errors import Failed
-from gitkb.git.addresses import repository_key
+from gitkb.git.addresses import repository_key, without_credentials
 from gitkb.git.process import GitError, remedy_for
 from gitkb.git.repo import DURABLE, NO_HOOKS, OFFLINE, Repo
 from gitkb.git.worktrees import despite_others
@@ -69,10 +69,6 @@ class Companion(NamedTuple):
 class Push(NamedTuple):
     outcome: Outcome
     reason: str = ""
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)
 
 
 @contextlib.contextmanager

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from gitkb import reports
 from gitkb.cards import approval
 from gitkb.errors import Failed, Refused
-from gitkb.git import GitError, transport
-from gitkb.git.addresses import repository_key
+from gitkb.git import GitError
+from gitkb.git.addresses import repository_key, without_credentials
 from gitkb.git.process import child_environment, run
 from gitkb.landing import verification
 from gitkb.landing.work import Desk
@@ -63,7 +63,7 @@ def _is_gitlab(url: str) -> bool:
 
 
 def _link(url: str, base: str, head: str, draft: Submitted) -> str | None:
-    key, parts = repository_key(url), urlsplit(transport.without_credentials(url))
+    key, parts = repository_key(url), urlsplit(without_credentials(url))
     if key.startswith(("/", ".")):
         return None
     site = (

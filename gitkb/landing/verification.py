@@ -10,7 +10,7 @@ from gitkb.config import Config
 from gitkb.errors import BadInput, KbError, Refused
 from gitkb.git import Repo, merges, transport, worktrees
 from gitkb.landing.work import Desk, Work
-from gitkb.store import Change, Record, sync
+from gitkb.store import Change, Record, publication
 
 TYPE = "verification"
 NO_COMMAND = (
@@ -104,7 +104,11 @@ def verify(desk: Desk, card: Record, notes: Notes = Notes()) -> Record:  # noqa:
             f"start again with 'git kb card start {card.name} --external'",
         )
     _require_committed(work)
-    if work.lease and holding.is_provisional(work.lease) and not sync.denied_since(desk.store):
+    if (
+        work.lease
+        and holding.is_provisional(work.lease)
+        and not publication.denied_since(desk.store)
+    ):
         with contextlib.suppress(transport.Unreachable):
             desk.leases.confirm_provisional()
     with target.fresh_tip(desk.code, desk.target) as tip:

@@ -1,16 +1,17 @@
 """What checks report. Clean, findings and could-not-check are three different outcomes."""
 
 import functools
-import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
 
 from gitkb import secrets
+from gitkb.lean import Any, NamedTuple
 
 CLEAN, FINDINGS, COULD_NOT_CHECK = "clean", "findings", "could-not-check"
 
 
 def fingerprint(identity: str) -> str:
+    import hashlib  # loads OpenSSL, which a clean commit has no need of
+
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
 
 

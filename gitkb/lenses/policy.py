@@ -1,20 +1,20 @@
 """The policy that judges a change: configuration, lenses and rules, shipped and the project's.
 
-Parsing takes far longer than a hook may, so the result is cached under a digest of its sources.
+Parsing takes far longer than a hook may, so the result is cached together with its sources.
 """
 
 import contextlib
-import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
 
 from gitkb import __version__, config, secrets
 from gitkb.config import TOOLS, Config
 from gitkb.errors import BadInput, KbError, NotFound
 from gitkb.git import Repo
 from gitkb.git.objects import read_blobs
+from gitkb.lean import Any, NamedTuple
 from gitkb.lenses import catalog, rules
 from gitkb.lenses.catalog import CheckSpec, Lens, restore_globs
 from gitkb.lenses.rules import Rule
@@ -104,6 +104,8 @@ def may_be_uncommitted(repo: Repo, changed: Iterable[str]) -> bool:
     sources, head = _worktree_sources(repo.worktree), repo.commit_of("HEAD")
     if head is None:
         return bool(sources)
+    import hashlib
+
     digest = hashlib.sha1 if len(head) == 40 else hashlib.sha256
     return _blobs(repo, head) != {
         path: digest(b"blob %d\0%s" % (len(data), data)).hexdigest()
@@ -125,10 +127,11 @@ def at_commit(repo: Repo, commit: str) -> Policy:
 def _cached(repo: Repo, sources: Mapping[str, bytes]) -> Policy:
     code = [os.stat(module.__file__ or "").st_mtime_ns for module in (config, catalog, rules)]
     ours = [(e.path, e.stat().st_mtime_ns) for _, e in _walk(shipped("lenses"), "")]
-    digest = hashlib.sha256(repr((__version__, code, ours, sorted(sources.items()))).encode())
-    path = os.path.join(repo.common_dir, "kb", "policies", f"{digest.hexdigest()[:32]}.json")
+    key = ascii((__version__, code, ours, sorted(sources.items()))) + "\n"
+    path = os.path.join(repo.common_dir, "kb", "policies", f"{zlib.crc32(key.encode()):08x}")
     with contextlib.suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-        return _restore(json.load(file))
+        if file.readline() == key.encode():
+            return _restore(json.load(file))
     try:
         stored = json.dumps(_build(sources), default=str)
     except KbError as error:  # it quotes the file, and is shown without a report
@@ -138,8 +141,8 @@ def _cached(repo: Repo, sources: Mapping[str, bytes]) -> Policy:
         folder = repo.own_folder("policies")
         for old in sorted(os.scandir(folder), key=lambda e: -e.stat().st_mtime)[_CACHED_POLICIES:]:
             os.unlink(old.path)
-        with open(f"{path}.{os.getpid()}", "w") as draft:
-            draft.write(stored)
+        with open(f"{path}.{os.getpid()}", "wb") as draft:
+            draft.write((key + stored).encode())
         os.replace(draft.name, path)
     return _restore(json.loads(stored))  # the same types as from the cache, so policies compare
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, Protocol
+
+from gitkb.lean import Any, Protocol
 
 
 class Match(Protocol):

@@ -6,10 +6,10 @@ import os
 import time
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 from gitkb.git import Repo
 from gitkb.git.process import ancestors
+from gitkb.lean import Any
 from gitkb.locks import held
 
 Notes = dict[str, Any]
@@ -50,7 +50,7 @@ class Memory:
         with held(path + ".lock"):
             notes = _read(path)
             yield notes
-            with open(path + ".draft", "w", encoding="ascii") as draft:
+            with open(path + ".draft", "w", encoding="utf-8") as draft:
                 draft.write(json.dumps(notes | {"key": key, "active": time.time()}))
             os.replace(draft.name, path)
 

@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+
+from gitkb.lean import Any, NamedTuple
 
 FORMAT = 1
 FORMAT_PATH = "format"
@@ -19,8 +20,8 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 # The first of these that a change sets is written as Markdown, where git grep and git log show it.
 _BODY_FIELDS = ("text", "description", "objective")
 _PATH = (
-    r"events/([0-9a-f]{2})/([0-9a-f]{2})/(\1\2[0-9a-f]{28})"
-    r"\.([a-z][a-z0-9-]*)\.([0-9a-f]{20})\.([a-z][a-z0-9-]*)(?:~[0-9a-f]+)*"
+    r"events/(..)/(..)/(?=\1\2)([0-9a-f]{32}+)"
+    r"\.([a-z][a-z0-9-]*+)\.([0-9a-f]{20}+)\.([a-z][a-z0-9-]*+)(?:~[0-9a-f]++)*"
 )
 
 
@@ -155,7 +156,6 @@ def _finite(text: str) -> float:
 
 decode_json = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).raw_decode
 _MAX_NESTING = 100
-_OPTIONAL_TEXT = {str, type(None)}
 
 
 def _is_texts(value: object) -> bool:
@@ -191,7 +191,8 @@ def decode(path: str, data: bytes) -> Event:
         raise Damaged("its first line is not valid JSON in UTF-8") from None
     if not gap or end != len(line) or type(header) is not dict:
         raise Damaged("it is not one JSON object followed by a blank line")
-    if line.count("[") + line.count("{") > _MAX_NESTING and nests_deeper(header, _MAX_NESTING):
+    could_nest = end > 2 * _MAX_NESTING and line.count("[") + line.count("{") > _MAX_NESTING
+    if could_nest and nests_deeper(header, _MAX_NESTING):
         raise Damaged("its JSON nests too deeply")
     get: Callable[..., Any] = header.get
     if (get("kind"), get("record"), get("action")) != name[1:]:
@@ -204,7 +205,10 @@ def decode(path: str, data: bytes) -> Event:
         (type(clock) is int and 0 <= clock <= MAX_CLOCK)
         and (seen == [] or _is_texts(seen))
         and (revision is None or (type(revision) is int and 0 <= revision <= MAX_CLOCK))
-        and {type(author), type(session), type(time), type(field)} <= _OPTIONAL_TEXT
+        and (author is None or type(author) is str)
+        and (session is None or type(session) is str)
+        and (time is None or type(time) is str)
+        and (field is None or type(field) is str)
         and type(values) is dict
         and (unset == () or _is_texts(unset))
         and (add is NOTHING or (type(add) is dict and all(map(_is_texts, add.values()))))
@@ -214,4 +218,4 @@ def decode(path: str, data: bytes) -> Event:
     if field is not None:
         values[field] = body.removesuffix("\n")
     parts = (clock, seen, author, session, time, revision, values, unset, add, remove)
-    return Event._make(name + parts)
+    return tuple.__new__(Event, name + parts)

@@ -1,15 +1,16 @@
 """Folding events into a record. The result depends on the set of events, not on their arrival."""
 
-import heapq
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
+from gitkb.lean import Any
 from gitkb.store.events import ACCEPT, DELETE, Change, Event
 from gitkb.store.records import EXISTENCE, SETS, Loser, Record
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
     """Imports by revision, then native events: each after those it saw, ties by clock and id."""
+    import heapq
+
     unique = {event.id: event for event in events}
     imports = [event for event in unique.values() if event.revision is not None]
     ordered = sorted(imports, key=lambda event: (event.revision, event.clock, event.id))

@@ -3,11 +3,11 @@
 import contextlib
 import gc
 import itertools
-import sqlite3
 from collections.abc import Generator, Iterator, Mapping, Sequence
 
 from gitkb.git import GitError, Repo
 from gitkb.git.objects import REGULAR, TreeEntry, diff_trees, read_blobs
+from gitkb.lean import sqlite3
 from gitkb.store import tables
 from gitkb.store.events import (
     FORMAT_PATH,
@@ -49,7 +49,7 @@ def stored_events(repo: Repo, rows: Sequence[tuple[str, str]]) -> list[Event]:
 
 def _record_of(entry: TreeEntry) -> str:
     # Only a grouping key: whether the name is well formed is settled when the file is read.
-    key = entry.path[: entry.path.rfind(".")][-20:]
+    key = entry.path.rpartition(".")[0][-20:]
     return key if key.isascii() else ""
 
 
@@ -73,6 +73,8 @@ class Ingest:
                 gc.enable()
 
     def _move_both(self, tips: Mapping[int, str | None]) -> bool:
+        if tips[LOCAL] == tips[TRACKING] and not self._db.execute("SELECT 1 FROM tips").fetchone():
+            self._move(LOCAL | TRACKING, tips[LOCAL])  # a new clone, which reads both as one
         self._move(LOCAL, tips[LOCAL])
         self._db.execute("SAVEPOINT tracking")
         complete = True
@@ -91,7 +93,8 @@ class Ingest:
         old, other = known.get(side), known.get(LOCAL + TRACKING - side)
         if old == new:
             return
-        self._db.execute("REPLACE INTO tips VALUES (?, ?)", (side, new))
+        moved = [(each, new) for each in (LOCAL, TRACKING) if each & side]
+        self._db.executemany("REPLACE INTO tips VALUES (?, ?)", moved)
         if new is None:
             self._db.execute("UPDATE files SET sides = sides & ~?", (side,))
             return
@@ -149,12 +152,10 @@ class Ingest:
 
         Records that need a full fold go into `tangled`, which is None if the index is empty.
         """
-        grouped: dict[str, list[TreeEntry]] = {}
-        for entry in entries:
-            grouped.setdefault(_record_of(entry), []).append(entry)
-        read = read_events(self._repo, list(itertools.chain.from_iterable(grouped.values())))
+        entries.sort(key=_record_of)  # which is also the order of two large indexes
+        read = read_events(self._repo, entries)
         rows = Rows.following(self._db)
-        for count, (record_id, group) in enumerate(grouped.items(), 1):
+        for count, (record_id, group) in enumerate(itertools.groupby(entries, _record_of), 1):
             events = []
             for entry in group:
                 event = next(read)
@@ -170,8 +171,10 @@ class Ingest:
                     rows.add(record)
                 else:
                     tangled.append(record_id)
+            elif len(events) == 1:
+                rows.add(advance(None, events[0]))
             elif events:
-                rows.add(fold(events if len(events) == 1 else surviving(events)))
+                rows.add(fold(surviving(events)))
             if count % _BATCH == 0:
                 yield rows
                 rows = Rows(rows.last_row)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
 
 from gitkb.errors import BadInput, NotFound
+from gitkb.lean import Any, NamedTuple
 from gitkb.store.events import Change
 from gitkb.store.records import SETS, Record
 from gitkb.store.store import Store
@@ -29,7 +29,8 @@ def as_glob(store: Store, value: str) -> str:
 
 def as_slug(store: Store | None, value: str) -> str:
     slug = value.strip().lower()
-    if not re.fullmatch(r"[^\W_][\w.-]{0,63}", slug) or slug.endswith("."):
+    is_word = slug[:1].isalnum() and all(c.isalnum() or c in "_.-" for c in slug[:64])
+    if not is_word or len(slug) > 64 or slug.endswith("."):
         example = re.sub(r"[\W_]+", "-", slug).strip("-")[:64] or "my-name"
         raise BadInput(
             f"'{value}' cannot be used as an id",

@@ -4,11 +4,11 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from gitkb.errors import Failed, NotFound
 from gitkb.git import Repo
+from gitkb.lean import Any
 from gitkb.store import tables, upstream
 from gitkb.store.events import Event
 from gitkb.store.index import Incomplete, Index, Tips
@@ -34,6 +34,7 @@ class Reader:
         self.projects: Sequence[str] | None = None
         self._index = Index(repo, self._read_tips)
         self._fresh = False
+        self._refs: dict[str, str] = {}
         self._in_place_of_tracking: str | None = None
         # The slugs of the workspaces in sight, or None for all of them.
         self.scope: Callable[[], Collection[str] | None] = lambda: None
@@ -53,6 +54,12 @@ class Reader:
         self.rows("SELECT 1")
         return [self._index.tips[LOCAL], self._index.tips[TRACKING] if self.complete else None]
 
+    @property
+    def refs(self) -> Mapping[str, str]:
+        """The store's refs, as they were when it last caught up with them."""
+        self.rows("SELECT 1")
+        return self._refs
+
     def read_with(self, commit: str) -> None:
         """See a tip that was just fetched, without moving any ref."""
         self._in_place_of_tracking, self._fresh = commit, False
@@ -62,8 +69,10 @@ class Reader:
         return upstream.configured(self.repo)
 
     def _read_tips(self) -> Tips:
-        tracking = self.upstream.tracking if self.upstream else ""
-        refs = self.repo.refs(REF, upstream.TRACKING_ROOT)
+        refs = self._refs = self.repo.refs(REF, upstream.TRACKING_ROOT, upstream.LAST_SEEN)
+        # A store that nobody fetches, as the personal one mostly is, is read without its config.
+        link = self.upstream if refs.keys() - {REF} or self._in_place_of_tracking else None
+        tracking = link.tracking if link else ""
         if self._in_place_of_tracking:
             refs[tracking] = self._in_place_of_tracking
         if REF not in refs and tracking not in refs:
@@ -97,7 +106,7 @@ class Reader:
     def has_refs(self) -> bool:
         """Like `exists`, without reading any event."""
         try:
-            return bool(self._read_tips())
+            return self._fresh or bool(self._read_tips())
         except NoStore:
             return False
 

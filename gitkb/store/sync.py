@@ -13,12 +13,11 @@ from gitkb.git import GitError, transport
 from gitkb.git.objects import NewCommit, TreeEntry, diff_trees
 from gitkb.git.process import remedy_for
 from gitkb.git.transport import Companion, Outcome, Push, Unreachable
-from gitkb.local import LocalState
 from gitkb.store import redactions
 from gitkb.store.events import parse_path
 from gitkb.store.merging import lacking, require_store
+from gitkb.store.publication import denied_since, note_access, unpublished
 from gitkb.store.store import Plan, Store
-from gitkb.store.tables import LOCAL
 from gitkb.store.union import count_events
 from gitkb.store.upstream import LAST_SEEN, REF, Upstream
 from gitkb.text import counted
@@ -26,7 +25,6 @@ from gitkb.text import counted
 _ATTEMPTS = 40
 _LONGEST_PAUSE = 3.0
 _TURN_WAIT = 30
-_DENIED_AT = "push-denied"
 
 
 class Synced(NamedTuple):
@@ -40,31 +38,6 @@ class Synced(NamedTuple):
 
 class ReadOnly(Failed):
     pass
-
-
-def denied_since(store: Store) -> float | None:
-    """When the remote last told us that we may not push, unless it has let us since."""
-    moment = LocalState.of_clone(store.repo).get(_DENIED_AT)
-    return float(moment) if moment else None
-
-
-def note_access(store: Store, denied: bool) -> None:
-    if denied or denied_since(store):
-        LocalState.of_clone(store.repo).set(_DENIED_AT, store.now() if denied else None)
-
-
-def unpublished(store: Store) -> int:
-    """How many events here the remote is not known to have."""
-    refs = store.repo.refs(REF, LAST_SEEN)
-    if REF not in refs or refs[REF] == refs.get(LAST_SEEN):
-        return 0
-    untracked = f"FROM files WHERE sides = {LOCAL} AND clock IS NOT NULL"
-    if LAST_SEEN not in refs:
-        return int(store.rows(f"SELECT count(*) {untracked}")[0][0])
-    added = diff_trees(store.repo, refs[LAST_SEEN], refs[REF])[1]
-    names = ((parse_path(entry.path), entry.oid) for entry in added)
-    query = f"SELECT 1 {untracked} AND record = ? AND oid = ?"
-    return sum(bool(store.rows(query, [name.record, oid])) for name, oid in names if name)
 
 
 def _attempts() -> Iterator[None]:

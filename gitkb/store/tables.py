@@ -2,12 +2,11 @@
 
 import json
 import marshal
-import sqlite3
 import zlib
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from gitkb.errors import BadInput
+from gitkb.lean import Any, sqlite3
 from gitkb.store import terms
 from gitkb.store.records import Loser, Record
 from gitkb.text import globs
@@ -55,8 +54,6 @@ SCHEMA = (*_TABLES, *(f"CREATE INDEX {index}" for index in _INDEXES), "PRAGMA us
 
 _MAX_PARAMETERS = 30_000
 _CRC_OF_INTACT = 0x2144DF1C  # of any data followed by its own CRC-32
-# Python binds None and bytes by a slow path, so rows hold "" and bytearray in their place.
-_OR_NULL = "nullif(?, '')"
 
 
 def load(data: bytes) -> Record:
@@ -68,14 +65,15 @@ def load(data: bytes) -> Record:
     return Record._make((*values, lost))
 
 
-def _dump(record: Record) -> bytes:
+def _dump(record: Record) -> bytearray:
     """marshal is several times faster than JSON, and the index never leaves this machine."""
     values: Any = record[:]
     if record.conflicts:
         lost = {field: list(map(tuple, losers)) for field, losers in record.conflicts.items()}
         values = (*values[:-1], lost)
-    data = marshal.dumps(values, 4)
-    return data + zlib.crc32(data).to_bytes(4, "little")
+    data = bytearray(marshal.dumps(values, 4))  # which Python binds faster than bytes
+    data += zlib.crc32(data).to_bytes(4, "little")
+    return data
 
 
 def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | None:
@@ -104,7 +102,7 @@ def index_words(database: sqlite3.Connection) -> None:
     while batch := newer.fetchmany(5000):
         found = ((row, terms.searchable(load(data))) for row, data in batch)
         values = [value for row, words in found if words for value in (row, *words)]
-        _insert(database, "words (rowid, title, body, labels)", "?, ?, ?, ?", values)
+        _insert(database, "words (rowid, title, body, labels)", values, 4)
     database.execute(
         "UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))"
     )
@@ -115,14 +113,31 @@ def forget_words(database: sqlite3.Connection) -> None:
     database.execute("UPDATE progress SET row = 0")
 
 
-def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:
-    """Many rows a statement, so that SQLite works for long stretches without Python's lock."""
-    width = row.count("?")
+def _insert(
+    database: sqlite3.Connection,
+    table: str,
+    values: Sequence[object],
+    width: int,
+    optional: Collection[int] = (),
+) -> None:
+    """Many rows a statement, so that SQLite works for long stretches without Python's lock.
+
+    Python binds None by a slow path, so the `optional` columns have "" in its place. nullif()
+    would make SQLite keep a journal of each statement, which doubles its work.
+    """
+    columns = ", ".join(
+        f"CASE WHEN column{at + 1} != '' THEN column{at + 1} END"
+        if at in optional
+        else f"column{at + 1}"
+        for at in range(width)
+    )
     step = _MAX_PARAMETERS // width * width
     for start in range(0, len(values), step):
         some = values[start : start + step]
-        marks = ",".join([f"({row})"] * (len(some) // width))
-        database.execute(f"INSERT OR FAIL INTO {table} VALUES {marks}", some)
+        marks = ",".join([f"({','.join('?' * width)})"] * (len(some) // width))
+        database.execute(
+            f"INSERT OR FAIL INTO {table} SELECT {columns} FROM (VALUES {marks})", some
+        )
 
 
 def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
@@ -153,19 +168,21 @@ class Rows:
     def add(self, record: Record) -> None:
         self.last_row = row = self.last_row + 1
         fields = record.fields
-        self._records += (row, record.id, record.kind, record.clock, record.deleted + 0)
         number = record.number("number") if "number" in fields else None
-        self._records += (len(record.conflicts) and 1, "" if number is None else number)
-        self._records += [v if type(v) is str else "" for v in map(fields.get, COLUMNS)]
-        self._records.append(bytearray(_dump(record)))
+        values = self._records
+        values += (row, record.id, record.kind, record.clock, record.deleted + 0)
+        values += (len(record.conflicts) and 1, "" if number is None else number)
+        for column in COLUMNS:
+            value = fields.get(column)
+            values.append(value if type(value) is str else "")
+        values.append(_dump(record))
         if "files" in fields and not record.deleted and record.kind != "card":
             self._anchors += _anchors(row, record)
 
     def insert(self, database: sqlite3.Connection) -> None:
-        optional = ", ".join([_OR_NULL] * (1 + len(COLUMNS)))
-        _insert(database, "files", f"?, ?, ?, ?, {_OR_NULL}, {_OR_NULL}", self.files)
-        _insert(database, "records", f"?, ?, ?, ?, ?, ?, {optional}, ?", self._records)
-        _insert(database, "anchors", "?, ?, ?, ?", self._anchors)
+        _insert(database, "files", self.files, 6, optional=(4, 5))
+        _insert(database, "records", self._records, 8 + len(COLUMNS), range(6, 7 + len(COLUMNS)))
+        _insert(database, "anchors", self._anchors, 4)
 
 
 def _anchors(row: int, record: Record) -> list[object]:

@@ -7,11 +7,11 @@ pathspec costs more than a whole read. RE2 matches, so no glob can take exponent
 import functools
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
 
 from gitkb.errors import BadInput
+from gitkb.lean import Any, NamedTuple
 
-_PLAIN = re.compile(r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)")
+_PLAIN = r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)"
 _WILDCARD = r"[*?]|\[.*\]|\\.?"
 
 
@@ -55,7 +55,7 @@ def _invalid(pattern: str) -> BadInput:
 @functools.lru_cache(maxsize=1024)
 def translate(pattern: str) -> Glob:
     # Most anchors are `some/file` or `some/folder/**`, which need neither library.
-    if plain := _PLAIN.fullmatch(pattern):
+    if plain := re.fullmatch(_PLAIN, pattern):
         return Glob(pattern, "", False, plain[1] or plain[2])
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 

@@ -3,9 +3,9 @@
 import contextlib
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
 
 from gitkb.errors import Failed, KbError
+from gitkb.lean import Any, NamedTuple
 from gitkb.text import did_you_mean
 
 _MAX_NODES = 100_000  # aliases can make a small file expand without end

@@ -1,6 +1,5 @@
 """A workspace's Markdown documents."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from gitkb.errors import BadInput, NotFound, Refused
@@ -30,6 +29,8 @@ def is_safe_path(path: str) -> bool:
 
 
 def as_path(given: str) -> str:
+    import unicodedata
+
     path = unicodedata.normalize("NFC", given.strip()).removeprefix("./")
     if not path.lower().endswith(SUFFIXES):
         path += SUFFIXES[0]

@@ -3,11 +3,11 @@
 import contextlib
 import itertools
 import os
-import sqlite3
 
 from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.errors import Failed
 from gitkb.git.objects import diff_trees
+from gitkb.lean import sqlite3
 from gitkb.store import Store, tables
 from gitkb.store.events import Damaged
 from gitkb.store.index import Incomplete, index_path

@@ -6,7 +6,7 @@ from gitkb.app import setup
 from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.errors import Failed
 from gitkb.git import Repo, transport
-from gitkb.store import Store, redactions, sync, upstream
+from gitkb.store import Store, publication, redactions, sync, upstream
 from gitkb.store.merging import lacking
 from gitkb.store.upstream import LAST_SEEN, REF, TRACKING_ROOT, Upstream
 from gitkb.text import counted
@@ -94,6 +94,6 @@ def remote(store: Store) -> Seen:
 
 
 def _restoring(store: Store, message: str, exchange: sync.Exchange) -> Problem:
-    if sync.denied_since(store):
+    if publication.denied_since(store):
         return Problem(message, "ask someone who may push there to run 'git kb doctor --fix'")
     return Problem(message, "restore it by publishing this clone's store", exchange.sync)

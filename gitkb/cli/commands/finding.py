@@ -43,12 +43,13 @@ _filter_options = options(
 
 
 def _filters(call: Call, flags: dict[str, Any], default: Collection[str]) -> Filters:
-    from gitkb.app.rules import KINDS
     from gitkb.cards import planning
 
     stores = call.kb.stores
 
     def kind(name: str) -> str:
+        from gitkb.app.rules import KINDS
+
         if name in KINDS or any(store.select(name, last=1) for store in stores):
             return name
         singular = "document" if name in ("doc", "docs") else name.removesuffix("s")

@@ -12,7 +12,7 @@ from gitkb.cli.output import Line, block
 from gitkb.cli.render import work as render
 from gitkb.errors import BadInput
 from gitkb.landing.work import Desk
-from gitkb.store import Record, sync
+from gitkb.store import Record, publication
 from gitkb.text import times
 
 lease = Group("lease", help="Leases: an exclusive hold on a card, with its worktree.")
@@ -49,7 +49,7 @@ def _with_brief(call: Call, verb: str, desk: Desk, held: Record) -> None:
     call.out.result(
         view, lines if call.out.quiet else [*lines, "", *block(desks.brief_text(view["brief"]))]
     )
-    if view["provisional"] and not sync.denied_since(desk.store):
+    if view["provisional"] and not publication.denied_since(desk.store):
         call.out.warn("this lease is provisional: the remote has not accepted it")
     if (
         HookFiles(desk.code).are_active()

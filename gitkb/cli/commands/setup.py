@@ -42,14 +42,13 @@ def _install_hooks(call: Call, *, yes: bool, requested: bool) -> "HookChanges":
 
 
 def _sharing(call: Call, setup: "Setup") -> Iterator[Line]:
-    from gitkb.app.setup import remote_url
-    from gitkb.store.sync import denied_since
+    from gitkb.store.publication import denied_since
 
     store, link = setup.store, setup.store.upstream
     if link is None:
         yield "Records stay on this machine. To share them: git kb init --remote NAME-OR-URL"
         return
-    where = f"{link.remote} ({remote_url(store.repo, link.remote)})"
+    where = f"{link.remote} ({store.repo.url_of(link.remote)})"
     if denied_since(store):
         yield f"Records come from {where}. You cannot push there, so yours stay here."
         yield "Offer them with 'git kb sync --to YOUR-FORK'; a maintainer then uses --from."

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from gitkb.lenses.checks.openapi import scan
+from gitkb.lenses.checks.openapi.changes import scan
 from gitkb.lenses.checks.openapi.document import Unreadable
 
 SPEC = """\

@@ -3,101 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from gitkb.git.objects import read_blobs
 from gitkb.lenses import files
-from gitkb.lenses.change import MAX_SCANNED_BYTES, Source
 from gitkb.lenses.checks import Job
-from gitkb.lenses.checks.openapi.compare import Comparison
-from gitkb.lenses.checks.openapi.document import Map, Unreadable, load
 from gitkb.lenses.findings import Hit, Skip
-from gitkb.text import decode
 
-_DECLARED = re.compile(r"""(?:openapi|swagger)["']?\s*+:\s*+["']?[23]\.\d""")
 # Not `files.is_test`, since a folder called `spec` is where many teams keep the real one.
-_FIXTURE = re.compile(r"(?i)(?:^|/)_{0,2}(?:tests?|testdata|fixtures?|examples?|vendor)_{0,2}/")
-_TEMPLATE = re.compile(r"(?m)\{%|<%|(?:^|:) *+\{\{")
-_EXTERNAL = re.compile(r"""\$ref["']?\s*+:\s*+["']?+[^#\s{]""")
+_FIXTURE = r"(?i)(?:^|/)_{0,2}(?:tests?|testdata|fixtures?|examples?|vendor)_{0,2}/"
 
 
 def _wanted(path: str) -> bool:
-    return files.extension(path) in ("yaml", "yml", "json") and not _FIXTURE.search(path)
-
-
-def _description(text: str) -> Map | None:
-    document = load(text) if _DECLARED.search(text) else Map()
-    return document if "openapi" in document or "swagger" in document else None
-
-
-def _if_readable(text: str) -> Map | None:
-    try:
-        return _description(text)
-    except Unreadable:
-        return None
-
-
-def _removed(old: Map, path: str) -> Iterator[Hit]:
-    if old.child("paths"):
-        message = "the API description is gone: restore it, or waive this if the API is retired"
-        yield Hit("openapi-spec-removed", "high", 1, message, old.child("info").text("title"), path)
-
-
-def scan(before: str, after: str) -> list[Hit]:
-    """What `after` breaks. Raises Unreadable when only `before` can be read."""
-    old = _if_readable(before)
-    if old is None:
-        return []
-    new = _description(after)
-    if new is None:
-        return list(_removed(old, ""))
-    return Comparison(old, new, len(before) + len(after)).breaks()
-
-
-def _changed(source: Source, earlier: list[str]) -> Iterator[Hit | Skip]:
-    try:
-        if not earlier:
-            _description(source.text)
-            return
-        found = [scan(text, source.text) for text in earlier]
-    except Unreadable as problem:
-        reason = f"{problem}; correct it, or list the file under checks.ignore"
-        # A new file has no clients to break.
-        yield Skip(reason, source.path, failed=bool(earlier) and not _TEMPLATE.search(source.text))
-        return
-    # A merge introduces only what breaks against every parent.
-    shared = set.intersection(*({(hit.rule, hit.key) for hit in hits} for hits in found))
-    yield from source.new_among([hit for hit in found[0] if (hit.rule, hit.key) in shared], [])
-    if _DECLARED.search(source.text) and _EXTERNAL.search(source.text):
-        yield Skip("its $refs to other files are not followed; check a bundled copy", source.path)
-
-
-def _deleted(job: Job) -> Iterator[tuple[str, str]]:
-    gone = [
-        version
-        for change in job.diff.changes
-        if change.is_deleted and _wanted(change.path)
-        for version in change.earlier[:1]
-        if (job.diff.sizes[version.oid] or 0) <= MAX_SCANNED_BYTES
-    ]
-    if gone:
-        contents = read_blobs(job.diff.repo, [version.oid for version in gone], offline=False)
-        for version, data in zip(gone, contents, strict=True):
-            yield version.path, decode(data or b"")
-
-
-def _title(text: str) -> str | None:
-    document = _if_readable(text)
-    return document.child("info").text("title") if document else None
+    return files.extension(path) in ("yaml", "yml", "json") and not re.search(_FIXTURE, path)
 
 
 def run(job: Job) -> Iterator[Hit | Skip]:
-    deleted = {path: text for path, text in _deleted(job) if _DECLARED.search(text)}
-    titles = {_title(text): path for path, text in deleted.items()}
-    titles.pop(None, None)
-    for source in job.diff.sources(_wanted):
-        earlier = [text for _, text in source.earlier]
-        # Git sees no rename when YAML becomes JSON, but the title stays.
-        if not earlier and titles and (path := titles.pop(_title(source.text), None)):
-            earlier = [deleted.pop(path)]
-        yield from _changed(source, earlier)
-    for path, text in deleted.items():
-        yield from _removed(_if_readable(text) or Map(), path)
+    if any(_wanted(change.path) for change in job.diff.changes):
+        from gitkb.lenses.checks.openapi.changes import breaks
+
+        yield from breaks(job, _wanted)
