@@ -61,7 +61,7 @@ def foreign_event(kind="fact", record="ab" * 10, body="", **header):
     )
     data = f"{line}\n\n{body}"
     name = hashlib.sha256(data.encode()).hexdigest()[:32]
-    return {f"events/{name[:2]}/{name[2:4]}/{name}.{kind}.{record}.create": data}
+    return {f"events/{name[:2]}/{name[2]}/{name}.{kind}.{record}.create": data}
 
 
 class Result:

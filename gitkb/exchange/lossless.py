@@ -9,7 +9,7 @@ from gitkb.cards import holding
 from gitkb.errors import BadInput, Failed, KbError
 from gitkb.exchange.items import History, Note, Place, Reading, Skip
 from gitkb.store import Change, Record, Store, verbatim
-from gitkb.store.events import DELETE, Damaged, Event, compact_json, decode, named
+from gitkb.store.events import DELETE, Damaged, Event, compact_json, decode, named, path_of
 from gitkb.store.fold import difference, fold, in_order
 from gitkb.store.records import SHORT_ID
 from gitkb.store.redactions import surviving
@@ -87,7 +87,7 @@ def _event(row: dict[str, Any], written: Any) -> tuple[Event, bytes]:
         line = header if isinstance(header, str) else compact_json(header)
         action = (json.loads(line) if isinstance(header, str) else header)["action"]
         name, data = written["id"], f"{line}\n\n{written['body']}".encode()
-        path = f"events/{name[:2]}/{name[2:4]}/{name}.{row['kind']}.{row['id']}.{action}"
+        path = path_of(name, row["kind"], row["id"], action)
     except (KeyError, TypeError, ValueError, RecursionError):
         raise Damaged("it needs an id, a header and a body") from None
     return decode(path, data), data

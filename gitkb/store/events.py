@@ -20,7 +20,7 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 # The first of these that a change sets is written as Markdown, where git grep and git log show it.
 _BODY_FIELDS = ("text", "description", "objective")
 _PATH = (
-    r"events/(..)/(..)/(?=\1\2)([0-9a-f]{32}+)"
+    r"events/(..)/(.)/(?=\1\2)([0-9a-f]{32}+)"
     r"\.([a-z][a-z0-9-]*+)\.([0-9a-f]{20}+)\.([a-z][a-z0-9-]*+)(?:~[0-9a-f]++)*"
 )
 
@@ -75,8 +75,7 @@ class Event(NamedTuple):
 
     @property
     def path(self) -> str:
-        name = f"{self.id}.{self.kind}.{self.record}.{self.action}"
-        return f"events/{self.id[:2]}/{self.id[2:4]}/{name}"
+        return path_of(self.id, self.kind, self.record, self.action)
 
 
 class EventName(NamedTuple):
@@ -143,8 +142,11 @@ def encode(change: Change, stamp: Mapping[str, Any]) -> tuple[str, bytes]:
 
 def named(data: bytes, kind: str, record: str, action: str) -> str:
     """The path of the event with this content."""
-    name = _digest(data)
-    return f"events/{name[:2]}/{name[2:4]}/{name}.{kind}.{record}.{action}"
+    return path_of(_digest(data), kind, record, action)
+
+
+def path_of(event: str, kind: str, record: str, action: str) -> str:
+    return f"events/{event[:2]}/{event[2:3]}/{event}.{kind}.{record}.{action}"
 
 
 def _finite(text: str) -> float:

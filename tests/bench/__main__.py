@@ -3,6 +3,7 @@
 import importlib
 import os
 import platform
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +23,8 @@ def main(names):
     with tempfile.TemporaryDirectory(prefix="gitkb-bench-") as folder:
         root = Path(folder).resolve()
         environment = isolated_environment(root / "home", root)
+        if gitleaks := shutil.which("gitleaks"):  # an optional peer
+            environment["PATH"] += os.pathsep + os.path.dirname(gitleaks)
         os.environ.clear()
         os.environ.update(environment)
         world = World(root)

@@ -11,6 +11,7 @@ from gitkb.lenses.checks.semgrep import as_semgrep
 from tests.bench.measure import medians, once, peak_megabytes
 
 HOOK = [".git/hooks/pre-commit"]
+GITLEAKS = ["gitleaks", "git", "--staged", "--exit-code=0"]
 NO_OP = (
     "repos: [{repo: local, hooks: [{id: no-op, name: no-op, entry: 'true', language: system}]}]\n"
 )
@@ -72,6 +73,10 @@ def run(world, results):
         0.75,
     )
 
+    if shutil.which("gitleaks"):
+        ours, theirs = medians(quiet, partial(once, peer, GITLEAKS))
+        results.note("the same, against gitleaks alone", ours, theirs)
+
     suspect = _with_gitkb(world, "suspect", SUSPECT)
     rules = [
         as_semgrep(rule, rule.id)
@@ -94,14 +99,11 @@ def run(world, results):
 
     results.heading("Routing and secrets, 5,000 files")
     large, ours = _large_change(world), ["git", "kb", "check", "--staged"]
-    name, baseline, limit = "against git diff --cached -U0", ["git", "diff", "--cached", "-U0"], 6
+    peers = {"git diff --cached -U0": (["git", "diff", "--cached", "-U0"], 6)}
     if shutil.which("gitleaks"):
-        name, baseline, limit = (
-            "against gitleaks",
-            ["gitleaks", "git", "--staged", "--exit-code=0"],
-            3,
-        )
-    results.ratio(
-        name, *medians(partial(once, large, ours), partial(once, large, baseline), rounds=3), limit
-    )
+        peers["gitleaks"] = (GITLEAKS, 3)
+    runs = [partial(once, large, argv) for argv in (ours, *(argv for argv, _ in peers.values()))]
+    own, *others = medians(*runs, rounds=3)
+    for (name, (_, limit)), theirs in zip(peers.items(), others, strict=True):
+        results.ratio(f"against {name}", own, theirs, limit)
     results.add("its memory", peak_megabytes(large, ours), 200, "MB")

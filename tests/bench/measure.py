@@ -60,3 +60,8 @@ class Results:
         self.add(
             name, ours / baseline, limit, unit, f"{ours * 1000:,.0f} ms / {baseline * 1000:,.0f} ms"
         )
+
+    def note(self, name, ours, baseline):
+        """A ratio that has no target."""
+        detail = f"{ours * 1000:,.0f} ms / {baseline * 1000:,.0f} ms"
+        print(f"  {name:<46}{ours / baseline:>9.2f} x  {'':<22}{detail}", flush=True)

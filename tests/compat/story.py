@@ -283,7 +283,7 @@ def _other_programs(a, b):
     a.clone.tamper(
         foreign_event("from-the-future", "cd" * 10, set={"depth": {"of": [1, None]}}, novel=True)
         | foreign_event(body="Has an unknown field\n", set={"area": "net", "colour": "red"})
-        | {f"events/00/00/{'0' * 32}.fact.{'ef' * 10}.create": "damaged", "NOTICE": "Not an event"}
+        | {f"events/00/0/{'0' * 32}.fact.{'ef' * 10}.create": "damaged", "NOTICE": "Not an event"}
     )
 
 

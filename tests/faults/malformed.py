@@ -16,7 +16,7 @@ ODD_VALUES = (None, True, -1, 2**70, 1.5, "", "\0", "../..", "[", [], [None], [[
 
 def _named(data, kind="fact", record="ab" * 10):
     name = hashlib.sha256(data).hexdigest()[:32]
-    return {f"events/{name[:2]}/{name[2:4]}/{name}.{kind}.{record}.create": data}
+    return {f"events/{name[:2]}/{name[2]}/{name}.{kind}.{record}.create": data}
 
 
 def _file(random, existing):

@@ -147,4 +147,4 @@ HEADER = {"kind": "fact", "record": RECORD, "action": "edit", "clock": 1, "seen"
 def test_a_malformed_event_is_damaged_and_nothing_worse(data):
     name = hashlib.sha256(data).hexdigest()[:32]
     with pytest.raises(Damaged):
-        events.decode(f"events/{name[:2]}/{name[2:4]}/{name}.fact.{RECORD}.edit", data)
+        events.decode(f"events/{name[:2]}/{name[2]}/{name}.fact.{RECORD}.edit", data)

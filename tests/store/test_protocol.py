@@ -27,7 +27,7 @@ def test_a_write_is_one_commit_by_its_author_holding_one_readable_event(repo):
         repo.git("log", "--format=%an|%s", f"{before}..{REF}")
         == f"Clone SOLO|fact {fact[:8]}: create"
     )
-    assert re.fullmatch(rf"events/../../\w{{32}}\.fact\.{fact}\.create", path)
+    assert re.fullmatch(rf"events/.././\w{{32}}\.fact\.{fact}\.create", path)
     assert repo.git("show", f"{REF}:format") == "1"
     assert repo.git("merge-base", REF, "main", code=1) == ""
 
