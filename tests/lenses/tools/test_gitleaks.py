@@ -1,4 +1,4 @@
-"""Against a stand-in that writes gitleaks' JSON report; gitleaks itself is not run."""
+"""Against a stand-in that writes gitleaks' JSON report, and against gitleaks where it is there."""
 
 import json
 import shutil
@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+GITLEAKS = shutil.which("gitleaks")  # before the tests clear PATH
 STAND_IN = """
 import json, pathlib, sys
 assert {"detect", "--no-git", "--redact", "--exit-code=0"} <= set(sys.argv)
@@ -56,3 +57,16 @@ def test_an_absent_tool_is_skipped_only_where_it_has_files(checked):
     assert checked.staged({"a.txt": "text\n"}).clean
     result = checked.staged({"a.env": "text\n"})
     assert (result.skips, result.failure) == ([(None, "gitleaks is not installed")], "")
+
+
+def test_against_gitleaks_itself(checked, programs):
+    if GITLEAKS is None:
+        pytest.skip("needs gitleaks on PATH")
+    (programs.path / "gitleaks").symlink_to(GITLEAKS)
+    rule = "[[rules]]\nid = 'house-token'\ndescription = 'A house token'\nregex = 'house-[a-z]+'\n"
+    files = {".gitleaks.toml": "extend.path = 'more.toml'\n", "more.toml": rule}
+    checked.use("gitleaks", files | {"src/a.txt": "house-old\n"})
+    result = checked.staged({"src/a.txt": "house-old\nhouse-new\nhouse-ok # gitleaks:allow\n"})
+    assert result.found == [("src/a.txt", 2, "gitleaks.house-token", "medium")]
+    assert "house-new" not in json.dumps(result.report)
+    assert "unable to load" in checked.staged({".gitleaks.toml": "not toml"}).failure
