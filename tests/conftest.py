@@ -12,6 +12,7 @@ from tests.launcher import Launcher  # noqa: E402
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
 INSTALLED = ("journeys", "cli", "docs", "packaging", "faults")
+MEMORY = "/dev/shm"
 
 
 def pytest_addoption(parser):
@@ -19,7 +20,16 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the slowest tests too")
 
 
+def _has_room_in_memory():
+    if not os.access(MEMORY, os.W_OK):
+        return False
+    disk = os.statvfs(MEMORY)
+    return disk.f_bavail * disk.f_frsize > 4 << 30 and not disk.f_flag & os.ST_NOEXEC
+
+
 def pytest_configure(config):
+    if _has_room_in_memory():  # otherwise every write of every test waits for the disk
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
     # A shell starts a background job with SIGINT ignored, and our children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "long: runs only with --long, to keep the suite quick")

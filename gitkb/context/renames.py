@@ -75,10 +75,9 @@ class Renames:
         """Only history since the oldest anchored record matters, and each commit is read once."""
         since, tips = self._cache.get([_SCANNED]).get(_SCANNED, (None, []))
         dates = (store.oldest_anchored() for store in self._stores)
-        oldest = min((times.seconds(date) for date in dates if date is not None), default=0)
-        wanted = max(0.0, oldest - _MARGIN)
-        if since is None or wanted < since:
-            since, tips = wanted, []
+        oldest = min((date for date in dates if date is not None), default="")
+        if since is None or (since and oldest < times.stamp(since + _MARGIN)):
+            since, tips = max(0.0, times.seconds(oldest) - _MARGIN), []
         if head in tips:
             return
         links: dict[str, set[str]] = {}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 _FENCE = re.compile(r"[ \t]*(`{3,}+(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r"(#{1,6}(?!#)|={1,6}(?= \w))(.+)")  # the second is AsciiDoc's
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
-ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[([ xX])\][ \t]+)?(.*)")
+ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])[ \t\xa0]+(?:\[([ \xa0xX])\][ \t\xa0]+)?(.*)")
 
 
 def fenced(lines: Sequence[str]) -> set[int]:
