@@ -84,17 +84,21 @@ def settings(kb: Kb, store: Store) -> config.Config:
 
 def after_exchange(kb: Kb, store: Store, *, in_hook: bool = False) -> list[str]:
     """Once records have been fetched: settle offline claims, and notice work merged on the host."""
-    if not (store.select("lease", last=1) or store.select(["card"], status="in-review")):
+    has_work = store.select("lease", last=1) or store.select(["card"], status="in-review")
+    if in_hook and not has_work:
         return []
     from gitkb.app import desks
     from gitkb.landing import noticing
 
     try:
         desk = desks.desk(kb, store=store)
-        if not publication.denied_since(store):
+        may_push = not publication.denied_since(store)
+        if may_push:
             desk.leases.confirm_provisional()
         _warn_of_lost_leases(kb, store, once=in_hook)
         landed = noticing.complete_landed(desk, offline=in_hook)
+        if may_push and not in_hook:
+            landed += noticing.complete_contributed(desk)
     except KbError as error:
         kb.warnings.append(f"cards were not brought up to date: {error.message}")
         return []

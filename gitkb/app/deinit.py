@@ -11,6 +11,7 @@ from gitkb.agents import settings
 from gitkb.app import setup
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
+from gitkb.cards.holding import FETCHED_TARGETS
 from gitkb.errors import KbError
 from gitkb.git import Repo
 from gitkb.git.addresses import without_credentials
@@ -87,6 +88,8 @@ def _remove_settings(repo: Repo, done: Removal) -> None:
 
 def _remove_caches(store: Store) -> None:
     store.discard_index()
+    for ref in store.repo.refs(f"{FETCHED_TARGETS}/"):
+        store.repo.set_ref(ref, None)
     folder = glob.escape(os.path.join(store.repo.common_dir, "kb"))
     for path in (path for name in _CACHES for path in glob.glob(os.path.join(folder, name))):
         shutil.rmtree(path) if os.path.isdir(path) else os.unlink(path)

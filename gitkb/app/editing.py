@@ -35,6 +35,8 @@ def edit(
                 set={**changes[0].set, **extra.set}, unset=[*changes[0].unset, *extra.unset]
             )
         ]
+    if changes and record.kind == "decision" and given.get("files"):
+        _require_reachable_rule(store, store.preview(record, changes[0]))
     if changes and record.kind == "card":
         changes = [approval.voiding(store, record, changes[0])]
     if changes and record.kind == "area" and not store.get(record.id):
@@ -49,6 +51,14 @@ def edit(
         ]
     )
     return store.get(record.id) or record
+
+
+def _require_reachable_rule(store: Store, decision: Record) -> None:
+    """New files must not switch a rule off unnoticed."""
+    if decision.fields.get("rule"):
+        from gitkb.lenses import enforcement
+
+        enforcement.require_reachable(enforcement.as_rule(enforcement.as_pinned(store, decision)))
 
 
 def delete(store: Store, record: Record) -> Record:

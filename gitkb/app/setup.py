@@ -50,10 +50,22 @@ def init(kb: Kb, *, remote: str | None, branch: str | None, local: bool) -> Setu
         _choose_and_link(kb, setup, remote, branch)
     if (local or remote or branch) and local != repo.flag("kb.local"):
         repo.configure(*(("kb.local", "true") if local else ("--unset-all", "kb.local")))
+    if not (local or remote):
+        _point_to_upstream(setup)
     joined = _join(setup) and not had_store
     started = store.create()
     store.refresh()
     return setup._replace(started=started, joined=joined)
+
+
+def _point_to_upstream(setup: Setup) -> None:
+    """A fork often gains its 'upstream' remote only after the first `init`."""
+    repo, link = setup.store.repo, setup.store.upstream
+    was_linked = link and link.remote != "upstream" and not setup.changes
+    if was_linked and "upstream" in repo.remotes and transport.refs_of(repo, "upstream", REF, 20):
+        setup.warnings.append(
+            "'upstream' has a store too; to work on its cards, run 'git kb init --remote upstream'"
+        )
 
 
 def _choose_and_link(kb: Kb, setup: Setup, remote: str | None, branch: str | None) -> None:

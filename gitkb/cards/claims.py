@@ -13,7 +13,8 @@ def holder_name(lease: Record) -> str:
 
 def held(card: Record, lease: Record) -> Refused:
     until = f"until {times.local(lease.text('expires'))}"
-    how_long = "and waits for review" if states.of(lease) == states.READY else until
+    waits = {states.READY: "and waits for review", states.BLOCKED: f"{until}, and is blocked"}
+    how_long = waits.get(states.of(lease), until)
     return Refused(
         f"card '{card.name}' is leased by {holder_name(lease)} {how_long}",
         "see 'git kb lease list', or take another with 'git kb lease take --next'",

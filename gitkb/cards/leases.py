@@ -11,7 +11,7 @@ from gitkb.git.transport import Companion, Unreachable
 from gitkb.local import LocalState
 from gitkb.store import Change, Record, Store, random_id, sync
 from gitkb.store.kinds import resolve
-from gitkb.text import times
+from gitkb.text import counted, times
 
 # Nobody else acts on these, so they wait for the next push.
 _NEWS_TO_NOBODY = ("start", "verify", "fail")
@@ -26,6 +26,12 @@ def lost(store: Store, code: Repo) -> list[tuple[Record, Record]]:
 def last_heartbeat(code: Repo, lease: Record) -> str | None:
     beat = LocalState.of_clone(code).get(f"heartbeat:{lease.id}")
     return str(beat) if beat else None
+
+
+def merged_commits(store: Store, card_id: str) -> list[str]:
+    """What the card's branch held each time that it landed."""
+    leases = store.select("lease", card=card_id)
+    return [lease.text("commit") for lease in leases if states.of(lease) == states.MERGED]
 
 
 def _require_open(card: Record, lease: Record) -> None:
@@ -74,8 +80,11 @@ class Leases:
             try:
                 claims.require_free(self.store, card, config, replacing)
             except Refused as error:
-                if self._is_already_ours(card):  # as after a take that was interrupted
-                    error.hint = f"it is yours; to go on, run 'git kb lease recover {card.name}'"
+                if self._is_already_ours(card):  # as after a take or a run that was interrupted
+                    error.hint = (
+                        f"it is yours; to go on, run 'git kb lease recover {card.name}'; to take"
+                        f" it again, first run 'git kb lease release {card.name}'"
+                    )
                 raise
             earlier = self.store.select("lease", card=card.id)
             confirmed = [lease for lease in earlier if not holding.is_provisional(lease)]
@@ -108,21 +117,40 @@ class Leases:
                 if isinstance(error, KbError):
                     error.details += ("the worktree could not be made, so the lease was released",)
             raise
+        if left := target.unpushed(self.code, branch):
+            self.warn(
+                f"your {branch} has {counted(left, 'commit')} that"
+                f" '{target.remote_of(self.code, branch)}' lacks; cards start from, and are"
+                " verified by, what is there"
+            )
         return lease
 
     def _is_already_ours(self, card: Record) -> bool:
         lease = holding.current(self.store, card.id)
         return (
             lease is not None
-            and states.of(lease) == states.LEASED
+            and states.of(lease) != states.READY
+            and claims.is_firm(self.store, lease, self.config)
             and (lease.text("clone"), lease.session)
             == (self._local.get("clone"), self.store.actor.session)
         )
 
     def _attach(self, lease: Record, *, here: bool, offline: bool = False) -> None:
         folder, is_new = checkouts.attach(self.code, lease, here=here, offline=offline)
+        self._leave_landed_work(lease, folder)
         if is_new:
             checkouts.set_up(self.code, folder, self.config, self.warn)
+
+    def _leave_landed_work(self, lease: Record, folder: str) -> None:
+        """A reopened card starts from the target, where its old commits may have been squashed."""
+        card = self.store.require(lease.text("card"))
+        if not card.text("landed"):
+            return
+        tip = target.known_tip(self.code, lease.text("target"))
+        head = self.code.commit_of(f"refs/heads/{lease.text('branch')}")
+        is_spent = head in merged_commits(self.store, card.id)
+        if tip and is_spent and self.code.is_ancestor(card.text("landed"), tip):
+            Repo.discover(folder).attempt("reset", "--quiet", "--keep", tip)
 
     def claim(
         self,
@@ -164,6 +192,8 @@ class Leases:
             )
         if current and holding.is_open(current):
             raise claims.held(card, current)
+        if planning.is_external(card):
+            raise claims.started_elsewhere(card)
         raise NotFound(
             f"you hold no lease on card '{card.name}'", f"run 'git kb lease take {card.name}'"
         )
@@ -252,8 +282,9 @@ class Leases:
         is_interrupted = is_stuck or states.of(lease) == states.VERIFYING
         if is_interrupted or holding.has_expired(lease, self.store.now()):
             verb, lease = "Reopened", self.move(card.id, "recover")
-        if lease.text("branch") not in worktrees.by_branch(self.code):
-            self._attach(lease, here=lease.fields.get("here") is True)
+        here = lease.fields.get("here") is True
+        if not (here and lease.text("branch") in worktrees.by_branch(self.code)):
+            self._attach(lease, here=here)
         return verb, lease
 
     def confirm_provisional(self) -> None:

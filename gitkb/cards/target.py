@@ -1,15 +1,21 @@
 """The branch that work starts from and lands on."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 
 from gitkb.cards.holding import FETCHED_TARGETS
 from gitkb.config import Config
 from gitkb.errors import Refused
 from gitkb.git import Repo, transport
+from gitkb.store import upstream
 
 
 def remote_of(code: Repo, branch: str) -> str | None:
+    """In a fork, whose store is the upstream's, work starts from the upstream and lands there."""
+    link = upstream.configured(code)
+    if link and link.remote == "upstream":
+        return link.remote
     remote = code.setting(f"branch.{branch}.remote")
     return next((name for name in (remote, "origin") if name in code.remotes), None)
 
@@ -41,6 +47,26 @@ def known_tip(code: Repo, name: str) -> str | None:
     if tracked and fetched and tracked != fetched and code.is_ancestor(tracked, fetched):
         return fetched
     return tracked or fetched or local
+
+
+def is_being_rebased(code: Repo, name: str) -> bool:
+    """git shows such a branch as checked out nowhere, and overwrites it when the rebase ends."""
+    linked = os.path.join(code.common_dir, "worktrees")
+    others = os.listdir(linked) if os.path.isdir(linked) else []
+    for git_dir in (code.common_dir, *(os.path.join(linked, each) for each in others)):
+        for backend in ("rebase-merge", "rebase-apply"):
+            path = os.path.join(git_dir, backend, "head-name")
+            with contextlib.suppress(OSError), open(path, "rb") as file:
+                if os.fsdecode(file.read().strip()) == f"refs/heads/{name}":
+                    return True
+    return False
+
+
+def unpushed(code: Repo, name: str) -> int:
+    """How many commits the local branch has that the remote's is not known to."""
+    tip = known_tip(code, name) if remote_of(code, name) else None
+    count = code.attempt("rev-list", "--count", f"{tip}..refs/heads/{name}").text if tip else ""
+    return int(count or 0)
 
 
 def _fetch(code: Repo, remote: str, name: str, into: str) -> str | None:
@@ -77,6 +103,13 @@ def fresh_tip(
         if tip is None:
             raise Refused(f"the target branch '{name}' does not exist", "create it, or fetch it")
         yield tip
+
+
+def published_tip(code: Repo, remote: str, name: str) -> str | None:
+    """A branch's commit on the remote; None if it has no such branch, or is out of reach."""
+    with contextlib.suppress(transport.Unreachable), transport.private_ref(code) as held:
+        return _fetch(code, remote, name, held)
+    return None
 
 
 def note_remote_tip(code: Repo, remote: str, name: str, tip: str) -> None:

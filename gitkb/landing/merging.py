@@ -10,7 +10,7 @@ from gitkb.git import merges, transport
 from gitkb.git.transport import Outcome
 from gitkb.landing import noticing, verification
 from gitkb.landing.flags import BLOCKS, WARNS
-from gitkb.landing.queue import MERGED, Item, Queue
+from gitkb.landing.queue import CONFLICTED, MERGED, Item, Queue
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
 from gitkb.store import Record
@@ -42,7 +42,7 @@ def preflight(desk: Desk, card: Record, tip: str) -> Item:
     raise Refused(f"card '{card.name}' has no commits to land", f"commit to '{work.branch}' first")
 
 
-def _require_landable(item: Item, accept_risk: bool, expected: str | None) -> list[str]:
+def _require_landable(desk: Desk, item: Item, accept_risk: bool, expected: str | None) -> list[str]:
     name = item.work.card.name
     if expected and not (item.work.commit or "").startswith(expected):
         raise Refused(
@@ -50,9 +50,8 @@ def _require_landable(item: Item, accept_risk: bool, expected: str | None) -> li
             f"look again with 'git kb queue {name}'",
         )
     if blocks := [flag.message for flag in item.flags if flag.effect == BLOCKS]:
-        raise Refused(
-            f"card '{name}' cannot be merged", f"see 'git kb queue {name}'", tuple(blocks)
-        )
+        hint = desk.how_to_update if item.bucket == CONFLICTED else f"see 'git kb queue {name}'"
+        raise Refused(f"card '{name}' cannot be merged", hint, tuple(blocks))
     risks = [flag.message for flag in item.flags if flag.effect == WARNS]
     if risks and not accept_risk:
         raise Refused(
@@ -84,7 +83,7 @@ def _verify_together(desk: Desk, item: Item, tip: str, result: str, accept_risk:
     if failures := [each for each in problems if each not in untested]:
         raise Refused(
             f"card '{item.work.card.name}' fails together with {desk.target}; nothing was changed",
-            f"merge {desk.target} into its branch, fix it, and verify it again",
+            desk.how_to_update,
             tuple(failures[:10]),
         )
     if untested and not accept_risk:
@@ -98,6 +97,11 @@ def _verify_together(desk: Desk, item: Item, tip: str, result: str, accept_risk:
 def _move_target(desk: Desk, card: Record, tip: str, result: str) -> bool:
     """False if someone else moved it first."""
     code, ref = desk.code, f"refs/heads/{desk.target}"
+    if target.is_being_rebased(code, desk.target):
+        raise Refused(
+            f"{desk.target} is in the middle of a rebase, so nothing was changed",
+            "finish or abort that, then run the command again",
+        )
     local = code.commit_of(ref)
     if local and code.is_ancestor(local, result):
         merges.require_room_for(code, desk.target, result)
@@ -127,7 +131,7 @@ def _follow_locally(desk: Desk, tip: str) -> None:
     local = code.commit_of(f"refs/heads/{desk.target}")
     if local and not code.is_ancestor(tip, local):
         try:
-            if code.is_ancestor(local, tip):
+            if code.is_ancestor(local, tip) and not target.is_being_rebased(code, desk.target):
                 merges.fast_forward(code, desk.target, local, tip)
         except KbError as error:
             desk.warn(error.message)
@@ -154,11 +158,19 @@ def merge(desk: Desk, name: str, *, accept_risk: bool = False, commit: str | Non
                     f"card '{card.name}' was reopened, and has no new work",
                     f"run 'git kb lease take {card.name}'",
                 )
+            if item.landed and not desk.code.is_ancestor(item.landed, tip):
+                raise Refused(
+                    f"card '{card.name}' landed as {item.landed[:8]},"
+                    f" which {desk.target} no longer has",
+                    f"to land it again, run 'git kb card edit {card.name} --status planned'"
+                    f" and 'git kb lease take {card.name}'",
+                )
             if item.bucket == MERGED:
                 risks = card.items("accepted_risks")
                 return _finish(desk, item.work, tip, item.landed or tip, risks)
             evidence = desk.store.select("report", card=card.id, last=1)
-            risks = _require_landable(item, accept_risk, commit or local.get(f"reviewed:{card.id}"))
+            expected = commit or local.get(f"reviewed:{card.id}")
+            risks = _require_landable(desk, item, accept_risk, expected)
             result = _result(desk, item.work, tip, desk.config_at(tip).merge_method)
             risks += _verify_together(desk, item, tip, result, accept_risk)
             catch_up(desk)

@@ -1,11 +1,18 @@
 """Completing cards whose work git shows to be on the target, however it got there."""
 
+import re
 from collections.abc import Sequence
 
 from gitkb.cards import holding, planning, states, target
+from gitkb.errors import Refused
 from gitkb.landing.queue import Queue
 from gitkb.landing.work import Desk, Work
+from gitkb.local import LocalState
 from gitkb.store import Change, Record
+from gitkb.text import times
+
+_SEARCHED = "trailers-searched"
+_SKEW_SECONDS = 86400
 
 
 def completion(desk: Desk, work: Work, landed: str, risks: Sequence[str] = ()) -> list[Change]:
@@ -36,3 +43,46 @@ def complete_landed(desk: Desk, *, offline: bool = False) -> list[Record]:
     if found:
         desk.leases.claim(lambda _: [c for work, at in found for c in completion(desk, work, at)])
     return [work.card for work, _ in found]
+
+
+def _never_started(desk: Desk) -> dict[str, Record]:
+    leased = holding.by_card(desk.store)
+    return {
+        card.id: card
+        for card in desk.store.select(["card"], status=["planned", "backlog"])
+        if not (card.id in leased or card.text("branch") or card.text("landed"))
+    }
+
+
+def complete_contributed(desk: Desk) -> list[Record]:
+    """A lease taken in a fork never gets here, so such work is known by its trailers alone."""
+    code, local, cards = desk.code, LocalState.of_clone(desk.code), _never_started(desk)
+    try:
+        tip = target.known_tip(code, desk.target) if cards else None
+    except Refused:  # the repository has no commit yet
+        return []
+    searched = local.get(_SEARCHED)
+    if tip in (None, searched):
+        return []
+    oldest = min(times.seconds(card.created or "") for card in cards.values())
+    span = [f"--max-age={max(0, int(oldest) - _SKEW_SECONDS)}", str(tip)]
+    span += [f"^{searched}"] if searched and code.commit_of(searched) else []
+    form = ("--no-commit-header", "--reverse", "--format=%H %B%x00", "--grep=Card: ")
+    found = {
+        card_id: message.split()[0]
+        for message in code.run("rev-list", *form, *span, "--").text.split("\0")
+        for card_id in re.findall(r"(?m)^\s*Card: (\w+)\s*$", message)
+        if card_id in cards
+    }
+
+    def plan(provisional: bool) -> list[Change]:
+        return [
+            card.change(planning.LAND, {"status": "complete", "landed": found[card.id]})
+            for card in _never_started(desk).values()
+            if card.id in found
+        ]
+
+    if found:
+        desk.leases.claim(plan)
+    local.set(_SEARCHED, tip)
+    return [card for card in map(desk.store.require, found) if card.text("landed")]

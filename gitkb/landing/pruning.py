@@ -2,7 +2,7 @@
 
 import os
 
-from gitkb.cards import checkouts, holding, states
+from gitkb.cards import checkouts, holding, states, target
 from gitkb.git import worktrees
 from gitkb.landing.work import Desk, Work
 
@@ -33,4 +33,14 @@ def reason_to_keep(desk: Desk, work: Work, state: str, folder: str) -> str | Non
         return "it has commits that were not merged"
     if worktrees.uncommitted(folder):
         return "it has uncommitted changes"
+    if not _is_on_target(desk, work.card.text("landed")):  # the merge may have been undone
+        return f"{desk.target} does not have the commit that it landed as"
     return "you are in it" if folder == desk.code.worktree else None
+
+
+def _is_on_target(desk: Desk, commit: str) -> bool:
+    known = target.known_tip(desk.code, desk.target)
+    if known and desk.code.is_ancestor(commit, known):
+        return True
+    with target.fresh_tip(desk.code, desk.target) as tip:
+        return desk.code.is_ancestor(commit, tip)

@@ -130,7 +130,8 @@ class Queue:
         if lease and holding.has_expired(lease, store.now()):
             yield Flag("stale-worker", NOTES, "its lease has expired")
         if lease and lease.text("reason"):
-            yield Flag("unfinished", WARNS, f"it is {states.of(lease)}: {lease.text('reason')}")
+            how = "blocked" if states.of(lease) == states.BLOCKED else "back at work"
+            yield Flag("unfinished", WARNS, f"it is {how}: {lease.text('reason')}")
 
     def items(self, works: Sequence[Work]) -> list[Item]:
         """By bucket, and within one in the order to merge: clean, urgent and small ones first."""

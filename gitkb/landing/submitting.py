@@ -1,19 +1,21 @@
 """Landing by pull request: push the branch, and open the request or say where to."""
 
+import contextlib
 import shutil
 from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 from gitkb import reports
 from gitkb.cards import approval
-from gitkb.errors import Failed, Refused
+from gitkb.errors import Failed, KbError, Refused
 from gitkb.git import GitError
 from gitkb.git.addresses import repository_key, without_credentials
 from gitkb.git.process import child_environment, run
 from gitkb.landing import verification
-from gitkb.landing.work import Desk
+from gitkb.landing.work import Desk, Work
+from gitkb.local import LocalState
 from gitkb.review import standing
-from gitkb.store import Record
+from gitkb.store import Record, publication
 
 _LONGEST_LINK = 7000
 
@@ -62,10 +64,8 @@ def _is_gitlab(url: str) -> bool:
     return "gitlab" in repository_key(url).partition("/")[0]
 
 
-def _link(url: str, base: str, head: str, draft: Submitted) -> str | None:
+def _link(url: str, base: str, head: str, draft: Submitted) -> str:
     key, parts = repository_key(url), urlsplit(without_credentials(url))
-    if key.startswith(("/", ".")):
-        return None
     site = (
         parts.geturl().removesuffix("/").removesuffix(".git")
         if parts.scheme.startswith("http")
@@ -106,6 +106,34 @@ def _open_request(desk: Desk, url: str, draft: Submitted, head: str) -> str | No
     return None
 
 
+def _push_remote(desk: Desk, branch: str, home: str) -> str:
+    """Where the user's own push would go; without access to the target's remote, their fork."""
+    code = desk.code
+    is_fork = publication.denied_since(desk.store) and "origin" in code.remotes
+    chosen = code.setting(f"branch.{branch}.pushremote") or code.setting("remote.pushdefault")
+    return chosen or ("origin" if is_fork else home)
+
+
+def _push(desk: Desk, work: Work, remote: str) -> None:
+    """The user's own kind of push, which runs their hooks."""
+    code, ref = desk.code, f"refs/heads/{work.branch}"
+    local, note = LocalState.of_clone(code), f"submitted:{work.card.id}"
+    pushed = code.attempt("push", "--quiet", "--", remote, f"{work.commit}:{ref}")
+    earlier = local.get(note)
+    if pushed.code and earlier and not code.is_ancestor(earlier, work.commit or ""):
+        # A rebased branch may replace what was submitted before, and nothing else.
+        lease = f"--force-with-lease={ref}:{earlier}"
+        pushed = code.attempt("push", "--quiet", lease, "--", remote, f"{work.commit}:{ref}")
+    if pushed.code:
+        fork = "; to push to a fork, name its remote with 'git config remote.pushDefault NAME'"
+        raise Failed(
+            f"the branch was not pushed: {GitError('', pushed.stderr).cause}",
+            f"try 'git push {remote} {work.branch}'" + fork * (remote == desk.remote),
+        )
+    with contextlib.suppress(KbError, OSError):
+        local.set(note, work.commit)
+
+
 def submit(desk: Desk, card: Record) -> Submitted:
     approval.require_unescalated(card)
     work = desk.require_work(card)
@@ -123,23 +151,20 @@ def submit(desk: Desk, card: Record) -> Submitted:
             f"the latest commit of card '{card.name}' is not verified",
             f"run 'git kb card verify {card.name}'",
         )
-    # The user's own kind of push, which goes to their fork if they have one, and runs their hooks.
-    remote = desk.code.setting("remote.pushdefault") or desk.remote
-    pushed = desk.code.attempt(
-        "push", "--quiet", "--", remote, f"{work.commit}:refs/heads/{work.branch}"
-    )
-    if pushed.code:
-        raise Failed(
-            f"the branch was not pushed: {GitError('', pushed.stderr).cause}",
-            f"try 'git push {remote} {work.branch}'",
-        )
+    remote = _push_remote(desk, work.branch, desk.remote)
+    _push(desk, work, remote)
     body = _body(card, report, standing.of(desk.store, card, work.commit))
     draft = Submitted(work.branch, card.text("title"), body, None, False)
-    url = desk.code.setting(f"remote.{remote}.url") or remote
-    head = work.branch
-    if remote != desk.remote and not _is_gitlab(url):  # the request is made where the target is
-        owner = repository_key(url).rpartition("/")[0].rpartition("/")[2]
-        url, head = desk.code.setting(f"remote.{desk.remote}.url") or url, f"{owner}:{head}"
+    setting, head = desk.code.setting, work.branch
+    url = setting(f"remote.{desk.remote}.url") or desk.remote
+    pushed_to = setting(f"remote.{remote}.pushurl") or setting(f"remote.{remote}.url") or remote
+    if repository_key(url).startswith(("/", ".")):  # a folder takes no requests
+        return draft
+    path, own_path = (repository_key(each).partition("/")[2] for each in (url, pushed_to))
+    if own_path != path and _is_gitlab(pushed_to):  # there, a request is made from the fork
+        url = pushed_to
+    elif own_path != path:
+        head = f"{own_path.rpartition('/')[0].rpartition('/')[2]}:{head}"
     opened = _open_request(desk, url, draft, head)
     if opened and opened != card.text("request"):
         desk.store.write([card.change("submit", {"request": opened})], "claim")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gitkb import reports, secrets, trust
-from gitkb.cards import approval, checkouts, commands, holding, planning, target
+from gitkb.cards import approval, checkouts, commands, holding, leases, planning, target
 from gitkb.config import Config
 from gitkb.errors import BadInput, KbError, Refused
 from gitkb.git import Repo, merges, transport, worktrees
@@ -14,7 +14,8 @@ from gitkb.store import Change, Record, publication
 
 TYPE = "verification"
 NO_COMMAND = (
-    "the target branch lists no 'verify:' command; land one ('git kb setup'), or pass --cmd"
+    "the target branch lists no 'verify:' command; run 'git kb setup', then commit and push"
+    " what it writes, or pass --cmd"
 )
 _LISTED = 200
 
@@ -81,7 +82,12 @@ def _storable(lines: Iterable[str]) -> list[str]:
     return [line.encode(errors="replace").decode() for line in list(lines)[:_LISTED]]
 
 
-def _require_committed(work: Work) -> None:
+def _require_committed(desk: Desk, work: Work) -> None:
+    if work.lease and not work.worktree and desk.is_own(work):
+        if folder := checkouts.cut_off(desk.code, work.card.id):
+            raise Refused(f"git cannot work in '{folder}'", "run 'git kb doctor --fix'")
+        if problem := checkouts.astray(desk.code, work.card.id):
+            raise problem
     if work.worktree and (dirty := worktrees.uncommitted(work.worktree)):
         raise Refused(
             f"'{work.worktree}' has uncommitted changes",
@@ -103,7 +109,7 @@ def verify(desk: Desk, card: Record, notes: Notes = Notes()) -> Record:  # noqa:
             f"the work on card '{card.name}' is over",
             f"start again with 'git kb card start {card.name} --external'",
         )
-    _require_committed(work)
+    _require_committed(desk, work)
     if (
         work.lease
         and holding.is_provisional(work.lease)
@@ -148,16 +154,23 @@ def _back_to_work(desk: Desk, work: Work, made: Sequence[Change]) -> None:
         desk.store.write(made, "claim")
 
 
+def _replaceable(desk: Desk, work: Work, remote: str) -> str | None:
+    """A branch may replace what this work published before, or what landed; nothing else."""
+    earlier = filter(None, [work.offered, *leases.merged_commits(desk.store, work.card.id)])
+    left_behind = [each for each in earlier if not desk.code.is_ancestor(each, work.commit or "")]
+    if not left_behind:
+        return None
+    there = target.published_tip(desk.code, remote, work.branch)  # the host may have deleted it
+    return there if there in left_behind else None
+
+
 def _offer(desk: Desk, work: Work, report: Change) -> None:
     """Publish the branch with its event: in one atomic push, where the two share a remote."""
     assert work.commit
-    # A rebased branch may replace what this same work published before, and nothing else.
-    is_rewritten = work.offered and not desk.code.is_ancestor(work.offered, work.commit)
-    branch = transport.Companion(
-        work.commit, f"refs/heads/{work.branch}", work.offered if is_rewritten else None
-    )
     # Whoever beats a provisional claim will need the branch's name.
     remote = None if work.lease and holding.is_provisional(work.lease) else desk.remote
+    replacing = _replaceable(desk, work, remote) if remote else None
+    branch = transport.Companion(work.commit, f"refs/heads/{work.branch}", replacing)
     link = desk.store.upstream
     is_shared = link and desk.store.repo is desk.code and link.remote == remote
     companion = branch if is_shared else None

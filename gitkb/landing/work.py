@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitkb import config as configuration
-from gitkb.cards import holding, planning, states, target
+from gitkb.cards import checkouts, holding, planning, states, target
 from gitkb.cards.leases import Leases
 from gitkb.errors import NotFound
 from gitkb.git import Repo, worktrees
@@ -68,6 +68,12 @@ class Desk:
     def remote(self) -> str | None:
         return target.remote_of(self.code, self.target)
 
+    @property
+    def how_to_update(self) -> str:
+        """What to do about work that does not go together with the target."""
+        pull = f"git pull --no-rebase {self.remote}" if self.remote else "git merge"
+        return f"run '{pull} {self.target}' on its branch, fix it, commit, and verify it again"
+
     def catch_up(self) -> None:
         if link := self.store.upstream:
             sync.Exchange(self.store, link, self.code.seconds("kb.timeout", 60)).receive()
@@ -88,7 +94,12 @@ class Desk:
 
     @functools.cached_property
     def checkouts(self) -> dict[str, str]:
-        return worktrees.by_branch(self.code)
+        found = worktrees.by_branch(self.code)
+        for branch, folder in list(found.items()):
+            if holding.card_of_branch(branch) and checkouts.is_cut_off(folder):
+                self.warn(f"'{folder}' is cut off from this repository; run 'git kb doctor --fix'")
+                del found[branch]
+        return found
 
     @functools.cached_property
     def _clone(self) -> str | None:
@@ -121,6 +132,8 @@ class Desk:
     def _published(self, work: Work) -> str | None:
         """What its holder offered, or what they have pushed on top of that since."""
         pushed = self._tips.get(f"refs/remotes/{self.remote}/{work.branch}")
+        if not work.offered and work.card.text("landed"):
+            return None  # the card was reopened, and the remote's branch is its earlier work
         if not work.offered or pushed == work.offered:
             return pushed
         offered = self.code.commit_of(work.offered)

@@ -47,6 +47,8 @@ def _fault(store: Store, code: Repo, lease: Record, checked_out: dict[str, str])
         return Problem(f"your lease on card {name} has expired", remedy)
     if state == states.READY or lease.fields.get("here") or lease.text("branch") in checked_out:
         return None
+    if lease_checkouts.cut_off(code, card.id) or lease_checkouts.astray(code, card.id):
+        return None  # it is there; the next check reconnects it, and a rebase is no fault
     attach = functools.partial(lease_checkouts.attach, code, lease, here=False, offline=True)
     return Problem(f"your lease on card {name} has no worktree", "check its branch out", attach)
 
@@ -97,7 +99,11 @@ def checkouts(kb: Kb) -> Seen:
         remove = f"once nothing in it is needed: git worktree remove {shlex.quote(folder)}"
         held = ((store, holding.current(store, card)) for store in _stores(kb))
         store, lease = next(((s, x) for s, x in held if x), (None, None))
-        if not is_there:
+        if moved := lease_checkouts.cut_off(code, card):
+            reconnect = functools.partial(lease_checkouts.reconnect, code, moved)
+            message = f"the worktree '{moved}' was cut off when the repository moved"
+            problems.append(Problem(message, "reconnect it", reconnect))
+        elif not is_there:
             forget = functools.partial(worktrees.command, code, "remove", "--", folder)
             message = f"the worktree '{folder}' is gone, and git still lists it"
             problems.append(Problem(message, "forget it; its branch is kept", forget))

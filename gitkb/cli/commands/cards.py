@@ -1,5 +1,6 @@
 """Cards."""
 
+import re
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from gitkb.cli.call import Call, Group, command, options
 from gitkb.cli.commands.settling import decided, remember_option
 from gitkb.cli.render import work as render
 from gitkb.errors import BadInput
+from gitkb.store import publication
 from gitkb.store.kinds import one_of
 
 card = Group("card", help="Cards: the work to do.")
@@ -23,7 +25,7 @@ def named_or_leased(call: Call, name: str | None) -> str:
     code = call.kb.code_if_any
     if code and (card_id := holding.card_worked_on(code, code.branch)):
         return card_id
-    raise BadInput("this is not a card's worktree", "name a card from 'git kb card list'")
+    raise BadInput("no card's branch is checked out here", "name a card from 'git kb card list'")
 
 
 @card.command()
@@ -63,7 +65,9 @@ def list_cards(call: Call, ready: bool, status: str | None) -> None:
         wanted = one_of("status", (*planning.STATUSES, "proposed", "rejected"))(stores[0], status)
         views = [view for view in views if view["status"] == wanted]
     call.out.result(views, render.cards(views))
-    if not views:
+    if not views and (ready or status):
+        call.out.hint(f"no card is {'ready' if ready else status}; see 'git kb board'")
+    elif not views:
         call.out.hint("no cards; make one with 'git kb card create TITLE'")
 
 
@@ -77,23 +81,28 @@ def show(call: Call, name: str | None) -> None:
 
 
 @card.command()
-@click.argument("record", metavar="CARD")
+@click.argument("record", metavar="[CARD]", required=False)
 @options(fields.title, text_input.message_options, fields.card, fields.files, fields.tags)
 @options(fields.status, fields.unset)
-def edit(call: Call, /, record: str, **values: Any) -> None:
+def edit(call: Call, /, record: str | None, **values: Any) -> None:
     """Change a card."""
     from gitkb.cli.commands.records import edit_record
 
-    edit_record(call, record, ["card"], values)
+    edit_record(call, named_or_leased(call, record), ["card"], values)
 
 
 @card.command()
-@click.argument("name", metavar="CARD")
+@this_card
 @click.argument("text", required=False)
 @text_input.message_options
-def comment(call: Call, name: str, text: str | None, message: str | None, file: str | None) -> None:
+def comment(
+    call: Call, name: str | None, text: str | None, message: str | None, file: str | None
+) -> None:
     """Comment on a card."""
-    store, found = call.kb.find(name, ["card"])
+    is_alone = name and (text, message, file) == (None, None, None)
+    if is_alone and call.kb.card_of_branch and not re.fullmatch(r"[0-9a-f]+", name or ""):
+        name, text = None, name  # in a card's worktree, a word that is no id is the comment
+    store, found = call.kb.find(named_or_leased(call, name), ["card"])
     said = text_input.required(call, message if text is None else text, file)
     call.done("Added", store, store.put(planning.commenting(store, found, said)))
 
@@ -129,10 +138,10 @@ def board(call: Call) -> None:
 
 
 @card.command()
-@click.argument("name", metavar="CARD")
-def done(call: Call, name: str) -> None:
+@this_card
+def done(call: Call, name: str | None) -> None:
     """Complete a card without a merge. Only a person may."""
-    store, found = call.kb.find(name, ["card"])
+    store, found = call.kb.find(named_or_leased(call, name), ["card"])
     store.write(lambda: planning.completing(store, store.require(found.id)))
     call.done("Completed", store, store.require(found.id))
 
@@ -183,7 +192,9 @@ def verify(
     )
     view = call.views.of(desk.store, report)
     call.out.result(view, review.verification(view))
-    if view["passed"]:
+    if view["passed"] and publication.denied_since(desk.store):
+        call.out.hint(f"offer it with 'git kb card submit {view['card'][:8]}'")
+    elif view["passed"]:
         call.out.hint(f"it now waits for review: 'git kb queue {view['card'][:8]}'")
     return int(not view["passed"])
 
@@ -198,9 +209,12 @@ def submit(call: Call, name: str | None) -> None:
     name = named_or_leased(call, name)
     desk = desks.desk(call.kb, name)
     sent = submitting.submit(desk, desk.leases.card(name))
-    step = (
-        f"Opened {sent.url}" if sent.opened else f"Open the request: {sent.url or 'on your host'}"
-    )
+    step = f"Opened {sent.url}" if sent.opened else f"Open the request: {sent.url}"
+    if sent.url is None:
+        step = (
+            f"'{desk.remote}' has no web address; ask someone who may push to its"
+            f" {desk.target} to merge that branch."
+        )
     call.out.result(sent._asdict(), [f"Pushed {sent.branch}.", step])
     call.out.hint("once it is merged there, 'git kb sync' or 'git pull' completes the card")
 

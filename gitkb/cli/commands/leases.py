@@ -16,6 +16,7 @@ from gitkb.store import Record, publication
 from gitkb.text import times
 
 lease = Group("lease", help="Leases: an exclusive hold on a card, with its worktree.")
+_UNFINISHED = (states.BLOCKED, states.RUNNING)
 _next = click.option(
     "--next", "take_next", is_flag=True, help="The most urgent card that is ready."
 )
@@ -185,6 +186,8 @@ def run(
     lines = [line for each in runner.runs for line in render.run(each._asdict())]
     if runner.runs:
         call.out.result([each._asdict() for each in runner.runs], lines)
+    for card in (each.card[:8] for each in runner.runs if each.status in _UNFINISHED):
+        call.out.hint(f"to run {card} again on its work, first run 'git kb lease release {card}'")
     if errors:
         raise errors[0]
     if runner.stopping.is_set():

@@ -16,6 +16,8 @@ from gitkb.errors import BadInput
 from gitkb.git.transport import Unreachable
 from gitkb.landing import merging
 from gitkb.landing import queue as queues
+from gitkb.landing.work import Desk
+from gitkb.store import publication
 from gitkb.text import counted
 
 _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
@@ -40,13 +42,31 @@ def queue(call: Call, name: str | None) -> None:
         if name is None:
             items = queues.Queue(desk, tip).items(desk.all_work(fetching=True))
             views = [workers.queued(call.views, desk, item) for item in items]
-            return call.out.result(views, render.queue(views))
+            call.out.result(views, render.queue(views))
+            if desk.remote:
+                call.out.hint("this is as last fetched; 'git kb sync' brings it up to date")
+            return None
         item = merging.preflight(desk, desk.leases.card(name), tip)
         view = workers.queued(call.views, desk, item)
         is_landed = item.bucket == queues.MERGED
         view["diff"] = "" if is_landed else desk.code.patch(tip, item.work.commit or tip)
     merging.note_reviewed(desk, item.work)
-    return call.out.result(view, render.preflight(view, call.views.of(desk.store, item.work.card)))
+    card = call.views.of(desk.store, item.work.card)
+    return call.out.result(view, render.preflight(view, card, _next_step(desk, item)))
+
+
+def _next_step(desk: Desk, item: queues.Item) -> str | None:
+    card, effects = item.work.card, {flag.effect for flag in item.flags}
+    if item.bucket == queues.CONFLICTED:
+        return f"To settle the conflict, {desk.how_to_update}."
+    if item.bucket != queues.READY or queues.BLOCKS in effects:
+        return None
+    if request := card.text("request"):
+        return f"To land it, merge its request: {request}"
+    if publication.denied_since(desk.store):
+        return f"To offer it: git kb card submit {card.name}" if desk.is_own(item.work) else None
+    risk = " --accept-risk" * (queues.WARNS in effects)
+    return f"To land it: git kb merge {card.name} --yes{risk}"
 
 
 @command()

@@ -68,7 +68,7 @@ def queue(views: Sequence[View]) -> Iterator[Line]:
         yield from section(name, lines)
 
 
-def preflight(view: View, card: View) -> Iterator[Line]:
+def preflight(view: View, card: View, next_step: str | None) -> Iterator[Line]:
     yield from records.record(card)
     yield from section(
         "Evidence", verification(view["verification"]) if view["verification"] else ["  none"]
@@ -80,7 +80,5 @@ def preflight(view: View, card: View) -> Iterator[Line]:
     diff = (Span(line, colors.get(line[:1], "")) for line in view["diff"].splitlines())
     yield from section(f"Diff of {view['branch']} at {(view['commit'] or '')[:8]}", diff)
     yield from section("Before it lands", _flags(view, "  "))
-    if view["bucket"] == "ready" and not view["blocks"]:
-        yield ""
-        flags = "--yes --accept-risk" if view["warns"] else "--yes"
-        yield f"To land it: git kb merge {short(view)} {flags}"
+    if next_step:
+        yield from ("", next_step)

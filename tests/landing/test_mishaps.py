@@ -1,0 +1,108 @@
+"""Ordinary git work around a card: rebases, undone merges, moved folders, reopened cards."""
+
+import pytest
+
+from gitkb.app.doctor import work as doctor_work
+from gitkb.app.doctor.outcomes import examine
+from gitkb.app.kb import Kb
+
+STOP_AT_FIRST = {"GIT_SEQUENCE_EDITOR": "echo break >"}
+
+
+def doctor_fix(clone, monkeypatch):
+    """The problems that doctor's checks of leases and worktrees fix, and those that are left."""
+    monkeypatch.chdir(clone.path)
+    kb = Kb()
+    checks = (lambda: doctor_work.leases(kb), lambda: doctor_work.checkouts(kb))
+    outcomes = [examine("", None, check, fix=True) for check in checks]
+    kb.close()
+    fixed = [problem.message for each in outcomes for problem in each.fixed]
+    return fixed, [problem.message for each in outcomes for problem in each.seen.problems]
+
+
+def test_a_rebase_under_way_stops_merging_and_verifying_and_is_no_fault(solo, monkeypatch):
+    solo.commit({"b.txt": "b"})
+    card, work = solo.offer({"a.txt": "a"})
+    before = solo.tip("main")
+    solo.git("rebase", "-qi", "HEAD~", env=STOP_AT_FIRST)
+    assert "middle of a rebase" in solo.kb("merge", card, "--yes", code=1).err
+    assert solo.tip("main") == before
+    solo.git("rebase", "--abort")
+    work.kb("lease", "block", "-m", "Rebasing")
+    work.git("rebase", "-qi", "HEAD~", env=STOP_AT_FIRST)
+    assert doctor_fix(solo, monkeypatch) == ([], [])
+    assert "middle of a rebase" in solo.kb("card", "verify", card, code=1).err
+    work.git("rebase", "--abort")
+    work.git("switch", "-qc", "other")
+    assert "git switch joyzoning/" in solo.kb("lease", "recover", card, code=1).err
+
+
+def test_the_work_of_an_undone_merge_is_kept_and_can_land_again(solo, monkeypatch):
+    card, work = solo.offer({"a.txt": "a"})
+    solo.kb("merge", card, "--yes")
+    solo.git("reset", "-q", "--hard", "HEAD~")
+    assert "main does not have" in solo.json("lease", "prune")["kept"][str(work.path)]
+    assert doctor_fix(solo, monkeypatch) == ([], [])
+    assert "main no longer has" in solo.kb("merge", card, "--yes", code=1).err
+    solo.kb("card", "edit", card, "--status", "planned")
+    solo.take(card).kb("card", "verify")
+    solo.kb("merge", card, "--yes")
+    assert (solo.path / "a.txt").exists()
+
+
+def test_doctor_reconnects_worktrees_once_the_repository_has_moved(world, solo, monkeypatch):
+    card = solo.card()
+    work = solo.take(card)
+    work.stage({"draft.txt": "x"})
+    moved = solo.at(world.root / "renamed")
+    solo.path.rename(moved.path)
+    assert "doctor --fix" in moved.kb("lease", "list").err
+    assert "doctor --fix" in moved.kb("card", "verify", card, code=1).err
+    moved.kb("lease", "recover", card)
+    assert work.git("status", "--short") == "A  draft.txt"
+    (world.root / "new").mkdir()
+    moved.path.rename(world.root / "new/solo")
+    work.path.parent.rename(world.root / "new/solo.worktrees")
+    fixed, left = doctor_fix(solo.at(world.root / "new/solo"), monkeypatch)
+    assert len(fixed) == 1 and "cut off" in fixed[0] and not left
+    work = solo.at(world.root / "new/solo.worktrees" / work.path.name)
+    assert work.git("status", "--short") == "A  draft.txt"
+
+
+@pytest.mark.long
+def test_a_reopened_card_starts_from_the_target_and_not_from_its_squashed_commits(world, dev):
+    dev.configure(merge={"method": "squash"})
+    card, work = dev.offer({"a.txt": "a"})
+    dev.kb("merge", card, "--yes")
+    dev.kb("card", "edit", card, "--status", "planned")
+    dev.commit({"unpushed.txt": "x"})
+    assert "your main has 1 commit that 'origin' lacks" in dev.kb("lease", "take", card).err
+    assert work.tip("HEAD") == world.remote.tip("main")
+    again = work.commit({"a.txt": "better"})
+    work.kb("card", "verify")
+    assert world.remote.tip(f"joyzoning/card-{card}") == again
+    dev.kb("deinit")
+    assert "kb-sync" not in dev.git("for-each-ref")
+
+
+def test_messages_name_the_step_that_works(solo):
+    card = solo.card()
+    assert "lease release" in solo.kb("lease", "run", card, "--", "false", code=1).err
+    refusal = solo.kb("lease", "take", card, code=1).err
+    assert "is blocked" in refusal and "it is yours" in refusal
+    assert "no card is ready" in solo.kb("card", "list", "--ready").err
+    work = solo.at(solo.json("lease", "recover", card)["worktree"])
+    work.kb("card", "comment", "Half way")
+    work.kb("card", "edit", "--priority", "high")
+    shown = work.json("card", "show")
+    assert (shown["comments"][0]["text"], shown["priority"]) == ("Half way", "high")
+    work.commit({"a.txt": "a"})
+    solo.commit({"a.txt": "b"})
+    assert "run 'git merge main' on its branch" in solo.kb("queue", card).out
+    assert "run 'git merge main' on its branch" in solo.kb("merge", card, "--yes", code=1).err
+
+
+def test_new_files_cannot_put_a_rule_out_of_its_languages_reach(solo):
+    solo.kb("decide", "No prints", "--forbid-regex", r"print\(", "--lang", "python")
+    assert "can never match" in solo.kb("edit", "ADR-1", "--files", "*.md", code=2).err
+    assert solo.json("edit", "ADR-1", "--files", "src/**")["files"] == ["src/**"]
