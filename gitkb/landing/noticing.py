@@ -32,9 +32,21 @@ def completion(desk: Desk, work: Work, landed: str, risks: Sequence[str] = ()) -
     return changes
 
 
+def _end_overtaken_leases(desk: Desk, works: Sequence[Work], *, offline: bool) -> None:
+    """A maintainer who completes a card cannot see the lease that a fork holds on it."""
+    for work in works:
+        lease = work.lease
+        if lease and holding.is_open(lease) and work.has_landed and work.offered:
+            with target.fresh_tip(desk.code, desk.target, offline=offline) as tip:
+                if desk.is_own(work) and Queue(desk, tip).landing_of_commit(work.offered):
+                    desk.store.write([lease.change("merge", {"ended": states.MERGED})], "claim")
+
+
 def complete_landed(desk: Desk, *, offline: bool = False) -> list[Record]:
     """For work that did not land through `merge`, such as a pull request."""
-    if not any(work.awaits_landing for work in desk.all_work()):
+    works = desk.all_work()
+    _end_overtaken_leases(desk, works, offline=offline)
+    if not any(work.awaits_landing for work in works):
         return []
     with target.fresh_tip(desk.code, desk.target, offline=offline) as tip:
         queue = Queue(desk, tip)

@@ -75,6 +75,9 @@ class Queue:
             commit = code.commit_of(work.offered)
             if commit is None:
                 return None
+        return self.landing_of_commit(commit)
+
+    def landing_of_commit(self, commit: str) -> str | None:
         key = f"landed {self.tip} {commit}"
         found: str | None = self._remembered(key, lambda: self._find_landing(commit))
         return found

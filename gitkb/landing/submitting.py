@@ -125,10 +125,12 @@ def _push(desk: Desk, work: Work, remote: str) -> None:
         lease = f"--force-with-lease={ref}:{earlier}"
         pushed = code.attempt("push", "--quiet", lease, "--", remote, f"{work.commit}:{ref}")
     if pushed.code:
+        said = without_credentials(f"{pushed.text}\n{pushed.stderr}".strip())  # by hooks too
         fork = "; to push to a fork, name its remote with 'git config remote.pushDefault NAME'"
         raise Failed(
             f"the branch was not pushed: {GitError('', pushed.stderr).cause}",
             f"try 'git push {remote} {work.branch}'" + fork * (remote == desk.remote),
+            tuple(said.splitlines()[:-1][-20:]),
         )
     with contextlib.suppress(KbError, OSError):
         local.set(note, work.commit)

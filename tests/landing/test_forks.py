@@ -37,8 +37,9 @@ def test_work_in_a_fork_starts_from_the_upstream_and_is_noticed_there(world, dev
     dev.git("pull", "-q", "--no-ff", "--no-edit", fork.path, branch)
     assert dev.kb("sync").err == ""  # only the remote's target counts
     dev.git("push", "-q")
-    for clone in (guest, dev):
-        assert "has landed" in clone.kb("sync").err
+    assert "has landed" in dev.kb("sync").err
+    guest.kb("sync")
+    assert guest.json("lease", "prune")["removed"] == [str(work.path)]
     dev.kb("card", "edit", card, "--status", "planned")
     dev.commit()
     dev.git("push", "-q")
@@ -46,5 +47,7 @@ def test_work_in_a_fork_starts_from_the_upstream_and_is_noticed_there(world, dev
 
 
 def test_submitting_to_a_folder_says_who_can_merge(dev):
-    sent = dev.offer({"a.txt": "a"})[1].kb("card", "submit").out
-    assert "ask someone who may push to its main" in sent
+    work = dev.offer({"a.txt": "a"})[1]
+    assert "ask someone who may push to its main" in work.kb("card", "submit").out
+    dev.script(".git/hooks/pre-push", "echo not today; exit 1")
+    assert "not today" in work.kb("card", "submit", code=3).err
