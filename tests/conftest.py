@@ -2,6 +2,8 @@ import contextlib
 import os
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,7 @@ from tests.launcher import Launcher  # noqa: E402
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
 INSTALLED = ("journeys", "cli", "docs", "packaging", "faults")
-MEMORY = "/dev/shm"
+MEMORY, DISK = "/dev/shm", tempfile.gettempdir()
 
 
 def pytest_addoption(parser):
@@ -64,10 +66,12 @@ def launcher(request):
 
 @pytest.fixture
 def world(request, tmp_path, isolated, monkeypatch, launcher):
-    monkeypatch.chdir(tmp_path)
-    made = World(tmp_path.resolve(), None if request.path.parent.name in INSTALLED else launcher)
-    yield made
-    made.close()
+    with contextlib.ExitStack() as cleanup:
+        if {"codex", "harness"} & set(request.fixturenames):  # Codex's sandbox hides /dev
+            tmp_path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=DISK)))
+        monkeypatch.chdir(tmp_path)
+        forking = None if request.path.parent.name in INSTALLED else launcher
+        yield cleanup.enter_context(contextlib.closing(World(tmp_path.resolve(), forking)))
 
 
 @pytest.fixture(scope="session")
