@@ -69,7 +69,9 @@ def pushed(kb: Kb, remote: str, updates: Sequence[Sequence[str]]) -> list[Target
     # The remote has what it advertised, if we know those commits, and what we fetched from it.
     theirs = [repo.commit_of(update[3]) for update in updates if update[3].strip("0")]
     known = [*filter(None, theirs)]
-    for name in _names_of(repo, remote):
+    # A fork lacks the upstream's newer commits, which are not the pusher's to answer for.
+    parent = ["upstream"] if link and link.remote == "upstream" else []
+    for name in (*_names_of(repo, remote), *parent):
         known += [f"--remotes={name}", f"--glob={FETCHED_TARGETS}/{name}"]
     found = []
     for local_ref, oid, remote_ref, _ in updates:

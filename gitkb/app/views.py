@@ -36,13 +36,21 @@ class Views:
         self._code = kb.code_if_any
         self._staleness: dict[str, Staleness | None] = {}
 
-    def _measure(self, records: Iterable[Record]) -> None:
-        new = [r for r in records if r.kind in entries.KINDS and r.id not in self._staleness]
+    def _measure(self, pairs: Iterable[tuple[Store, Record]]) -> None:
+        """What no longer holds, or waits for its card to land, is not called stale as well."""
+        new = [(s, r) for s, r in pairs if r.kind in entries.KINDS and r.id not in self._staleness]
+        standing = self._kb.standing
+        holding_now = [
+            record
+            for store, record in new
+            if standing.status(store, record) not in entries.RETIRED
+            and not standing.is_pending(store, record)
+        ]
         if new:
-            self._staleness |= dict.fromkeys(r.id for r in new) | self._kb.staleness(new)
+            self._staleness |= dict.fromkeys(r.id for _, r in new) | self._kb.staleness(holding_now)
 
     def of_pairs(self, pairs: Sequence[tuple[Store, Record]]) -> list[View]:
-        self._measure(record for _, record in pairs)
+        self._measure(pairs)
         return [self.of(*pair) for pair in pairs]
 
     @functools.cached_property
@@ -91,7 +99,7 @@ class Views:
         }
 
     def _entry(self, store: Store, record: Record) -> View:
-        self._measure([record])
+        self._measure([(store, record)])
         staleness = self._staleness[record.id]
         view = _declared(entries.KINDS[record.kind], record) | {
             "status": self._kb.standing.status(store, record),

@@ -154,9 +154,18 @@ def _back_to_work(desk: Desk, work: Work, made: Sequence[Change]) -> None:
         desk.store.write(made, "claim")
 
 
+def _taken_over(desk: Desk, work: Work) -> set[str]:
+    """What earlier holders published, and the branch here has been at."""
+    others = (each for each in desk.store.select("lease", card=work.card.id) if each != work.lease)
+    offered = {lease.text("commit") for lease in others} - {""}
+    reflog = ("rev-list", "--walk-reflogs", f"refs/heads/{work.branch}", "--")
+    return offered and offered & set(desk.code.attempt(*reflog).text.split())
+
+
 def _replaceable(desk: Desk, work: Work, remote: str) -> str | None:
-    """A branch may replace what this work published before, or what landed; nothing else."""
-    earlier = filter(None, [work.offered, *leases.merged_commits(desk.store, work.card.id)])
+    """A branch may replace what this work published or carried on, or what landed; no more."""
+    merged = leases.merged_commits(desk.store, work.card.id)
+    earlier = filter(None, [work.offered, *_taken_over(desk, work), *merged])
     left_behind = [each for each in earlier if not desk.code.is_ancestor(each, work.commit or "")]
     if not left_behind:
         return None

@@ -1,6 +1,5 @@
 """Claims and landing on real hosts: Gitea over HTTP, and a remote that takes only branches."""
 
-import pytest
 
 from tests.cards.team import Member, join, race, wait_for
 
@@ -26,7 +25,6 @@ def test_the_race_and_a_landing_where_only_branches_are_taken_and_none_deleted(w
     assert world.remote.git("for-each-ref", "refs/kb") == ""
 
 
-@pytest.mark.long
 def test_the_race_and_a_protected_main_on_gitea(world, gitea):
     project = gitea.project()
     owner = Member(world, world.repo("owner").path)

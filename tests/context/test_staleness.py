@@ -144,3 +144,12 @@ def test_anchors_follow_a_renamed_file_and_folder(world, a):
     b.commit({"jobs/later.py": CALL})
     assert "ADR-1" in b.kb("gate", "--base", "origin/main", code=1).out
     assert b.json("confirm", "ADR-1")["files"] == ["jobs/**"]
+
+
+def test_a_superseded_decision_is_not_stale_as_well(repo):
+    repo.commit({"old.py": code("old")})
+    first = repo.json("decide", "Keep it", "--files", "old.py")["id"]
+    repo.commit({"old.py": code("old", 20)})
+    assert repo.json("show", first)["stale"]
+    repo.kb("decide", "Drop it", "--supersedes", first)
+    assert not repo.json("show", first)["stale"]

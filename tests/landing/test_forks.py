@@ -3,6 +3,7 @@
 from unittest import mock
 
 from tests.cards.team import join
+from tests.world import aws_key
 
 
 def test_work_in_a_fork_starts_from_the_upstream_and_is_noticed_there(world, dev):
@@ -10,7 +11,7 @@ def test_work_in_a_fork_starts_from_the_upstream_and_is_noticed_there(world, dev
     dev.kb("sync")
     fork = world.repo("fork.git", "--bare")
     dev.git("push", "-q", fork.path, "main")
-    ahead = dev.commit({"upstream.txt": "x"})
+    ahead = dev.commit({"upstream.txt": f"key = {aws_key()}"})
     dev.git("push", "-q")
     guest = join(world.clone("guest", source=fork))
     for name, owner, there in (("upstream", "team", world.remote), ("origin", "guest", fork)):
@@ -24,6 +25,8 @@ def test_work_in_a_fork_starts_from_the_upstream_and_is_noticed_there(world, dev
     work = guest.take(card)
     assert work.tip("HEAD") == ahead
     work.commit({"a.txt": "a"})
+    pushing = f"HEAD {work.tip('HEAD')} refs/heads/new {'0' * 40}\n"
+    work.run("gitkb", "hooks", "run", "pre-push", "origin", stdin=pushing)  # the key is not theirs
     with mock.patch("shutil.which", return_value=None):
         assert "card submit" in work.kb("card", "verify").err
         link = work.json("card", "submit")["url"]

@@ -1,6 +1,5 @@
 """Ordinary git work around a card: rebases, undone merges, moved folders, reopened cards."""
 
-import pytest
 
 from gitkb.app.doctor import work as doctor_work
 from gitkb.app.doctor.outcomes import examine
@@ -69,7 +68,6 @@ def test_doctor_reconnects_worktrees_once_the_repository_has_moved(world, solo, 
     assert work.git("status", "--short") == "A  draft.txt"
 
 
-@pytest.mark.long
 def test_a_reopened_card_starts_from_the_target_and_not_from_its_squashed_commits(world, dev):
     dev.configure(merge={"method": "squash"})
     card, work = dev.offer({"a.txt": "a"})
@@ -106,3 +104,23 @@ def test_new_files_cannot_put_a_rule_out_of_its_languages_reach(solo):
     solo.kb("decide", "No prints", "--forbid-regex", r"print\(", "--lang", "python")
     assert "can never match" in solo.kb("edit", "ADR-1", "--files", "*.md", code=2).err
     assert solo.json("edit", "ADR-1", "--files", "src/**")["files"] == ["src/**"]
+
+
+def test_whoever_takes_a_card_over_may_rebase_what_was_published(world, dev, lead):
+    card, first = dev.offer({"a.txt": "a"})
+    first.kb("lease", "release")
+    second = lead.take(card, env={"GITKB_SESSION": "night-shift"})
+    assert "agent night-shift" in lead.kb("lease", "list").out
+    lead.commit({"b.txt": "b"})
+    lead.git("push", "-q")
+    second.git("rebase", "-q", "main")
+    second.kb("card", "verify", env={"GITKB_SESSION": "night-shift"})
+    assert world.remote.tip(f"joyzoning/card-{card}") == second.tip("HEAD") != first.tip("HEAD")
+
+
+def test_an_entry_about_files_that_have_not_landed_is_not_stale(dev):
+    work = dev.take(dev.card())
+    work.commit({"new.py": "x = 1\n"})
+    fact = work.fact("It starts at one", "--files", "new.py")
+    seen = dev.json("show", fact)
+    assert (seen["status"], seen["stale"]) == ("pending", False)

@@ -44,7 +44,6 @@ def test_three_sessions_trip_one_rule_with_no_model(repo, pi, model):
     assert "Be brief." in told.system_prompt
 
 
-@pytest.mark.long
 def test_a_scripted_judge_improves_what_codex_is_told(repo, codex, model):
     repo.commit({"AGENTS.md": AGENTS})
     repo.kb("agent", "install", "codex")

@@ -225,7 +225,6 @@ def fill_with_markup(solo):
     return audited, ["/decisions", "/workspaces", *records]
 
 
-@pytest.mark.long
 def test_markup_in_every_field_stays_text_and_every_page_is_accessible(page, solo):
     """One walk for both, since filling the store is the slow part."""
     serious = []

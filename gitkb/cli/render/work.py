@@ -104,6 +104,8 @@ def leases(views: Sequence[View], indent: str = "") -> Iterator[Line]:
             Span(f"[{condition}]", "cyan"),
         ]
         facts = [lease["holder"]]
+        if lease.get("session"):
+            facts.append(f"agent {lease['session']}")
         if lease["expires"] and lease["status"] in ("leased", "running", "verifying", "blocked"):
             facts.append(f"until {times.local(lease['expires'])}")
         if "changed_files" in lease:
