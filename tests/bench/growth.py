@@ -51,7 +51,7 @@ def small_syncs(world, results):
     empty = world.clone("empty", source=own_remote(world, 0))
     empty.kb("init")
     empty.kb("sync")
-    small, large = medians(syncing(empty), syncing(filled(world, LARGE)), rounds=7)
+    small, large = medians(syncing(empty), syncing(filled(world, LARGE)), rounds=15)
     results.ratio(f"syncing 10 events into {LARGE:,}", large, small, 2)
 
 

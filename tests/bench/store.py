@@ -106,7 +106,7 @@ def _cold(clone, results):
     read_all = partial(once, clone, ["git", "cat-file", "--batch"], stdin=clone.path / "../blobs")
     results.ratio(
         "against git cat-file --batch",
-        *medians(partial(without_index, once), read_all, rounds=3),
+        *medians(partial(without_index, once), read_all, rounds=7),
         5,
     )
     first_search = once(clone, ["git", "kb", "search", WORDS[900]])
