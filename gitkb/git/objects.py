@@ -28,6 +28,17 @@ class Identity(NamedTuple):
         return f"{self.name} <{self.email}>"
 
 
+def _listed(listing: str) -> list[TreeEntry]:
+    entries = []
+    for row in listing.split("\0")[:-1]:
+        head, _, path = row.partition("\t")
+        if head.startswith(REGULAR):  # nearly all, so they share one mode and skip the constructor
+            entries.append(tuple.__new__(TreeEntry, (path, head[len("100644 blob ") :], REGULAR)))
+        else:
+            entries.append(TreeEntry(path, head.rpartition(" ")[2], head[:6]))
+    return entries
+
+
 def diff_trees(
     repo: Repo, old: str | None, new: str | None
 ) -> tuple[list[TreeEntry], list[TreeEntry]]:
@@ -38,10 +49,7 @@ def diff_trees(
         return removed, added
     if old is None or new is None:
         listing = repo.run("ls-tree", "-r", "-z", "--full-tree", old or new or "", env=OFFLINE)
-        rows = (row.partition("\t") for row in listing.text.split("\0")[:-1])
-        entries = [
-            TreeEntry(path, head[head.rindex(" ") + 1 :], head[:6]) for head, _, path in rows
-        ]
+        entries = _listed(listing.text)
         return ([], entries) if old is None else (entries, [])
     options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
     fields = repo.run("diff-tree", *options, old, new, env=OFFLINE).text.split("\0")
@@ -55,7 +63,7 @@ def diff_trees(
 
 
 def _as_lines(names: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{name}\n" for name in names))
+    return os.fsencode("\n".join([*names, ""]))
 
 
 def object_sizes(repo: Repo, names: Sequence[str], *, offline: bool = True) -> list[int | None]:

@@ -56,8 +56,11 @@ def advance(record: Record | None, event: Event) -> Record:
         _apply(fields, event)
     deleted = event.action == DELETE
     if record is None:
-        origin = (event.author, event.session, event.time, event.time, event.clock)
-        return Record._make((event.record, event.kind, fields, *origin, heads, deleted, {}))
+        _, kind, record_id, _, clock, _, author, session, time = event[:9]
+        return tuple.__new__(  # a cold index does this for nearly every event
+            Record,
+            (record_id, kind, fields, author, session, time, time, clock, heads, deleted, {}),
+        )
     settled = {*event.set, *event.unset, EXISTENCE}
     conflicts = {field: lost for field, lost in record.conflicts.items() if field not in settled}
     return record._replace(

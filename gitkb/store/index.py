@@ -185,7 +185,8 @@ class Index:
                 self._repo.share(self._path)
             database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA synchronous = NORMAL")
-        database.execute("PRAGMA cache_size = -131072")
+        # Small enough that a first load's rows reach the file while we work, not all at the end.
+        database.execute("PRAGMA cache_size = -49152")
         with database:
             database.execute("BEGIN IMMEDIATE")
             if self._indexed_tips() is None:
@@ -201,5 +202,10 @@ class Index:
 
 def _connect(target: str, uri: bool = False) -> sqlite3.Connection:
     return sqlite3.connect(
-        target, timeout=_WAIT_FOR_REBUILD, isolation_level=None, uri=uri, check_same_thread=False
+        target,
+        timeout=_WAIT_FOR_REBUILD,
+        isolation_level=None,
+        uri=uri,
+        check_same_thread=False,
+        cached_statements=32,  # a bulk insert's takes megabytes
     )

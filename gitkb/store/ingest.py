@@ -73,9 +73,9 @@ class Ingest:
                 gc.enable()
 
     def _move_both(self, tips: Mapping[int, str | None]) -> bool:
-        if tips[LOCAL] == tips[TRACKING] and not self._db.execute("SELECT 1 FROM tips").fetchone():
-            self._move(LOCAL | TRACKING, tips[LOCAL])  # a new clone, which reads both as one
-        self._move(LOCAL, tips[LOCAL])
+        # The tips mostly agree, so a first load takes the local one for both, then corrects it.
+        is_first = all(tips.values()) and not self._db.execute("SELECT 1 FROM tips").fetchone()
+        self._move(LOCAL | TRACKING if is_first else LOCAL, tips[LOCAL])
         self._db.execute("SAVEPOINT tracking")
         complete = True
         try:
@@ -83,6 +83,8 @@ class Ingest:
         except Incomplete:
             self._db.execute("ROLLBACK TO tracking")
             complete = False
+            if is_first:
+                self._move(TRACKING, None)
         adrift = self._db.execute("SELECT DISTINCT record FROM files WHERE sides = 0").fetchall()
         self._db.execute("DELETE FROM files WHERE sides = 0")
         self._refold([record for (record,) in adrift])
@@ -152,19 +154,19 @@ class Ingest:
 
         Records that need a full fold go into `tangled`, which is None if the index is empty.
         """
-        entries.sort(key=_record_of)  # which is also the order of two large indexes
-        read = read_events(self._repo, entries)
-        rows = Rows.following(self._db)
-        for count, (record_id, group) in enumerate(itertools.groupby(entries, _record_of), 1):
+        keys = list(map(_record_of, entries))
+        order = sorted(range(len(keys)), key=keys.__getitem__)  # also that of two large indexes
+        read = read_events(self._repo, [entries[at] for at in order])
+        rows = Rows.following(self._db, side)
+        for count, (record_id, group) in enumerate(itertools.groupby(order, keys.__getitem__), 1):
             events = []
-            for entry in group:
-                event = next(read)
+            for at in group:
+                entry, event = entries[at], next(read)
                 if isinstance(event, Event):
                     events.append(event)
-                    rows.files += (record_id, entry.oid, entry.path, side, event.clock, "")
+                    rows.events += (record_id, entry.oid, entry.path, event.clock)
                 else:
-                    path = _storable(entry.path)
-                    rows.files += (record_id, _key_oid(entry), path, side, "", str(event))
+                    rows.damaged += (record_id, _key_oid(entry), _storable(entry.path), str(event))
             if tangled is not None and events and (stored := tables.find(self._db, record_id)):
                 if record := _advanced(stored[1], events):
                     tables.discard(self._db, *stored)
@@ -177,7 +179,7 @@ class Ingest:
                 rows.add(fold(surviving(events)))
             if count % _BATCH == 0:
                 yield rows
-                rows = Rows(rows.last_row)
+                rows = Rows(rows.last_row, side)
         read.close()
         yield rows
 

@@ -1,9 +1,10 @@
 """The index's tables, and how a record is kept in them."""
 
+import collections
 import json
 import marshal
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gitkb.errors import BadInput
 from gitkb.lean import Any, sqlite3
@@ -16,6 +17,8 @@ LOCAL, TRACKING = 1, 2  # bits of files.sides: which tips hold the file
 
 # Fields that mean the same in every kind, and so can be selected on.
 COLUMNS = ("slug", "workspace", "area", "card", "status", "project")
+
+_SELECTABLE = frozenset({"number", *COLUMNS})
 
 _TABLES = (
     "CREATE TABLE tips (side INTEGER PRIMARY KEY, oid TEXT)",
@@ -102,7 +105,7 @@ def index_words(database: sqlite3.Connection) -> None:
     while batch := newer.fetchmany(5000):
         found = ((row, terms.searchable(load(data))) for row, data in batch)
         values = [value for row, words in found if words for value in (row, *words)]
-        _insert(database, "words (rowid, title, body, labels)", values, 4)
+        _insert(database, "words (rowid, title, body, labels)", "?, ?, ?, ?", values)
     database.execute(
         "UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))"
     )
@@ -113,31 +116,14 @@ def forget_words(database: sqlite3.Connection) -> None:
     database.execute("UPDATE progress SET row = 0")
 
 
-def _insert(
-    database: sqlite3.Connection,
-    table: str,
-    values: Sequence[object],
-    width: int,
-    optional: Collection[int] = (),
-) -> None:
-    """Many rows a statement, so that SQLite works for long stretches without Python's lock.
-
-    Python binds None by a slow path, so the `optional` columns have "" in its place. nullif()
-    would make SQLite keep a journal of each statement, which doubles its work.
-    """
-    columns = ", ".join(
-        f"CASE WHEN column{at + 1} != '' THEN column{at + 1} END"
-        if at in optional
-        else f"column{at + 1}"
-        for at in range(width)
-    )
+def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:
+    """Many rows a statement, so that SQLite works for long stretches without Python's lock."""
+    width = row.count("?")
     step = _MAX_PARAMETERS // width * width
     for start in range(0, len(values), step):
-        some = values[start : start + step]
-        marks = ",".join([f"({','.join('?' * width)})"] * (len(some) // width))
-        database.execute(
-            f"INSERT OR FAIL INTO {table} SELECT {columns} FROM (VALUES {marks})", some
-        )
+        some = values if len(values) <= step else values[start : start + step]
+        marks = ",".join([f"({row})"] * (len(some) // width))
+        database.execute(f"INSERT OR FAIL INTO {table} VALUES {marks}", some)
 
 
 def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
@@ -152,37 +138,47 @@ def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
 
 
 class Rows:
-    """Rows on their way into the tables, each table's as one flat list."""
+    """Rows on their way into the tables, as flat lists.
 
-    def __init__(self, last_row: int) -> None:
+    Binding a value holds Python's lock, so those that many rows share are put in the statement.
+    """
+
+    def __init__(self, last_row: int, side: int) -> None:
         self.last_row = last_row
-        self.files: list[object] = []
-        self._records: list[object] = []
+        self._side = side
+        self.events: list[object] = []  # record, oid, path, clock
+        self.damaged: list[object] = []  # record, oid, path, problem
+        self._records: dict[tuple[Any, ...], list[object]] = collections.defaultdict(list)
         self._anchors: list[object] = []
 
     @classmethod
-    def following(cls, database: sqlite3.Connection) -> "Rows":
+    def following(cls, database: sqlite3.Connection, side: int = 0) -> "Rows":
         (last,) = database.execute("SELECT coalesce(max(row), 0) FROM records").fetchone()
-        return cls(max(last, words_up_to(database)))
+        return cls(max(last, words_up_to(database)), side)
 
     def add(self, record: Record) -> None:
         self.last_row = row = self.last_row + 1
-        fields = record.fields
-        number = record.number("number") if "number" in fields else None
-        values = self._records
-        values += (row, record.id, record.kind, record.clock, record.deleted + 0)
-        values += (len(record.conflicts) and 1, "" if number is None else number)
-        for column in COLUMNS:
-            value = fields.get(column)
-            values.append(value if type(value) is str else "")
-        values.append(_dump(record))
-        if "files" in fields and not record.deleted and record.kind != "card":
+        record_id, kind, fields, _, _, _, _, clock, _, deleted, conflicts = record
+        shape: tuple[Any, ...] = (deleted, bool(conflicts))  # and the columns that are not NULL
+        values = [row, record_id, kind, clock, _dump(record)]
+        for name in fields.keys() & _SELECTABLE:
+            value = fields[name]
+            is_text = type(value) is str and value != ""
+            if is_text if name != "number" else record.number(name) is not None:
+                shape += (name,)
+                values.append(value)
+        self._records[shape] += values
+        if "files" in fields and not deleted and kind != "card":
             self._anchors += _anchors(row, record)
 
     def insert(self, database: sqlite3.Connection) -> None:
-        _insert(database, "files", self.files, 6, optional=(4, 5))
-        _insert(database, "records", self._records, 8 + len(COLUMNS), range(6, 7 + len(COLUMNS)))
-        _insert(database, "anchors", self._anchors, 4)
+        _insert(database, "files", f"?, ?, ?, {self._side}, ?, NULL", self.events)
+        _insert(database, "files", f"?, ?, ?, {self._side}, NULL, ?", self.damaged)
+        for (deleted, conflicted, *filled), values in self._records.items():
+            names = ", ".join(("deleted, conflicted, row, id, kind, clock, data", *filled))
+            row = f"{deleted:d}, {conflicted:d}" + ", ?" * (5 + len(filled))
+            _insert(database, f"records ({names})", row, values)
+        _insert(database, "anchors", "?, ?, ?, ?", self._anchors)
 
 
 def _anchors(row: int, record: Record) -> list[object]:

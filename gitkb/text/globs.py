@@ -12,6 +12,7 @@ from gitkb.errors import BadInput
 from gitkb.lean import Any, NamedTuple
 
 _PLAIN = r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)"
+_SPECIAL = frozenset("*?[\\")
 _WILDCARD = r"[*?]|\[.*\]|\\.?"
 
 
@@ -110,7 +111,7 @@ def fixed_prefix(pattern: str) -> str:
         return ""
     fixed = []
     for part in pattern.strip("/ ").split("/"):
-        if any(special in part for special in "*?[\\"):
+        if not _SPECIAL.isdisjoint(part):
             break
         fixed.append(part)
     return "/".join(fixed)

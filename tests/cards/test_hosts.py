@@ -1,6 +1,5 @@
 """Claims and landing on real hosts: Gitea over HTTP, and a remote that takes only branches."""
 
-
 from tests.cards.team import Member, join, race, wait_for
 
 

@@ -32,7 +32,7 @@ def event(data):
     if read := list({each.id: each for each in read}.values()):
         record = fold.fold(read)
         assert record == fold.fold(read[::-1]), "the order of arrival changed the record"
-        tables.Rows(0).add(record)
+        tables.Rows(0, tables.LOCAL).add(record)
         terms.searchable(record)
         events.compact_json([record.fields, record.title]).encode()
 

@@ -1,6 +1,5 @@
 """Ordinary git work around a card: rebases, undone merges, moved folders, reopened cards."""
 
-
 from gitkb.app.doctor import work as doctor_work
 from gitkb.app.doctor.outcomes import examine
 from gitkb.app.kb import Kb
