@@ -15,7 +15,7 @@ from gitkb.knowledge import entries
 from gitkb.store import Change, Record, Store, redactions
 from gitkb.store.events import DELETE, Event, derived_id, parse_path
 from gitkb.store.fold import ancestors, difference, fold
-from gitkb.store.ingest import read_events
+from gitkb.store.loading import read_events
 from gitkb.store.merging import format_at
 from gitkb.store.store import secret_in
 from gitkb.store.union import require_known_format

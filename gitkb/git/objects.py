@@ -98,7 +98,7 @@ def read_blobs(
         ) as child,
     ):
         assert child.stdout
-        _widen(child.stdout)
+        widen(child.stdout)
         read, readline = child.stdout.read, child.stdout.readline
         for _ in names:
             header = readline()[:-1]
@@ -116,8 +116,8 @@ def read_blobs(
             yield None if unread else data
 
 
-def _widen(pipe: IO[bytes]) -> None:
-    """Let git run ahead of us, where the system allows a larger pipe."""
+def widen(pipe: IO[bytes]) -> None:
+    """Let a child run ahead of us, where the system allows a larger pipe."""
     if sys.platform == "linux":
         import fcntl
 

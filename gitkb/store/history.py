@@ -7,7 +7,7 @@ from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.git.objects import diff_trees, object_sizes
 from gitkb.store.events import DELETE, Change, Event
 from gitkb.store.fold import ancestors, difference, fold
-from gitkb.store.ingest import read_events
+from gitkb.store.loading import read_events
 from gitkb.store.merging import format_at
 from gitkb.store.records import Record
 from gitkb.store.store import Store

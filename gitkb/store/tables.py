@@ -117,7 +117,7 @@ def forget_words(database: sqlite3.Connection) -> None:
 
 
 def _insert(database: sqlite3.Connection, table: str, row: str, values: Sequence[object]) -> None:
-    """Many rows a statement, so that SQLite works for long stretches without Python's lock."""
+    """Many rows a statement, which costs less than one each."""
     width = row.count("?")
     step = _MAX_PARAMETERS // width * width
     for start in range(0, len(values), step):
@@ -140,7 +140,7 @@ def discard(database: sqlite3.Connection, row: int, record: Record) -> None:
 class Rows:
     """Rows on their way into the tables, as flat lists.
 
-    Binding a value holds Python's lock, so those that many rows share are put in the statement.
+    Binding a value is slow, so those that many rows share are put in the statement.
     """
 
     def __init__(self, last_row: int, side: int) -> None:

@@ -11,7 +11,8 @@ from gitkb.lean import sqlite3
 from gitkb.store import Store, tables
 from gitkb.store.events import Damaged
 from gitkb.store.index import Incomplete, index_path
-from gitkb.store.ingest import Ingest, read_events
+from gitkb.store.ingest import Ingest
+from gitkb.store.loading import read_events
 from gitkb.store.upstream import REF
 from gitkb.text import counted
 

@@ -1,0 +1,154 @@
+"""Reading event files into the index's rows. A large first load is shared among processes."""
+
+import contextlib
+import gc
+import itertools
+import os
+import sys
+from collections.abc import Generator, Iterator, Sequence
+
+from gitkb.git import Repo
+from gitkb.git.objects import REGULAR, TreeEntry, read_blobs, widen
+from gitkb.lean import IO
+from gitkb.store.events import MAX_EVENT_BYTES, Damaged, Event, decode
+from gitkb.store.fold import advance, fold
+from gitkb.store.index import Incomplete
+from gitkb.store.redactions import surviving
+from gitkb.store.tables import Rows
+
+BATCH = 2000
+_BATCHES_A_WORKER = 4  # fewer would not repay starting it
+_MOST_WORKERS = 4  # more would wait for the one process that stores their rows
+
+# The row after which a batch's records go, and its files
+Share = tuple[int, Sequence[TreeEntry]]
+
+
+def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Generator[Event | Damaged, None, None]:
+    """What each file holds, in order."""
+    oids = [entry.oid for entry in entries if entry.mode == REGULAR]
+    with contextlib.closing(read_blobs(repo, oids, keep=MAX_EVENT_BYTES + 1)) as contents:
+        for path, _, mode in entries:
+            data = next(contents) if mode == REGULAR else b""
+            if data is None:
+                raise Incomplete
+            try:
+                yield decode(path, data)
+            except Damaged as damage:
+                yield damage
+
+
+def record_of(entry: TreeEntry) -> str:
+    # Only a grouping key: whether the name is well formed is settled when the file is read.
+    key = entry.path.rpartition(".")[0][-20:]
+    return key if key.isascii() else ""
+
+
+def storable(path: str) -> str:
+    return path if path.isascii() else ascii(path)[1:-1]
+
+
+def key_oid(entry: TreeEntry) -> str:
+    """A blob under an odd mode is another file, and a damaged one."""
+    return entry.oid if entry.mode == REGULAR else f"{entry.oid} {entry.mode}"
+
+
+def in_batches(entries: Sequence[TreeEntry]) -> list[list[TreeEntry]]:
+    """Whole records, in the order of their ids, which is that of the two largest indexes."""
+    ordered, batches, start = sorted(entries, key=record_of), [], 0
+    while start < len(ordered):
+        end = start + BATCH
+        while end < len(ordered) and record_of(ordered[end]) == record_of(ordered[end - 1]):
+            end += 1
+        batches.append(ordered[start:end])
+        start = end
+    return batches
+
+
+def by_record(
+    batch: Sequence[TreeEntry], read: Iterator[Event | Damaged], rows: Rows
+) -> Iterator[list[Event]]:
+    """Each record's readable events. Every file is noted in `rows`."""
+    for record_id, group in itertools.groupby(batch, record_of):
+        events = []
+        for entry in group:
+            event = next(read)
+            if isinstance(event, Event):
+                events.append(event)
+                rows.events += (record_id, entry.oid, entry.path, event.clock)
+            else:
+                rows.damaged += (record_id, key_oid(entry), storable(entry.path), str(event))
+        if events:
+            yield events
+
+
+def _folded(repo: Repo, shares: Sequence[Share], side: int) -> Iterator[Rows]:
+    everything = [entry for _, batch in shares for entry in batch]
+    with contextlib.closing(read_events(repo, everything)) as read:
+        for last_row, batch in shares:
+            rows = Rows(last_row, side)
+            for events in by_record(batch, read, rows):
+                rows.add(advance(None, events[0]) if len(events) == 1 else fold(surviving(events)))
+            yield rows
+
+
+def first_load(
+    repo: Repo, entries: Sequence[TreeEntry], last_row: int, side: int
+) -> Generator[Rows, None, None]:
+    """Rows for an empty index. What a worker fails to deliver, for any reason, is read here."""
+    batches = in_batches(entries)
+    starts = itertools.accumulate(map(len, batches), initial=last_row)
+    shares = list(zip(starts, batches, strict=False))
+    count = min(os.cpu_count() or 1, _MOST_WORKERS, len(shares) // _BATCHES_A_WORKER)
+    delivered = 0
+    if count > 1:
+        import pickle
+
+        with (
+            contextlib.suppress(Exception),
+            contextlib.ExitStack() as ending,
+        ):
+            pipes = [
+                ending.enter_context(_worker(repo, shares[n::count], side)) for n in range(count)
+            ]
+            while delivered < len(shares):
+                yield pickle.load(pipes[delivered % count])
+                delivered += 1
+    yield from _folded(repo, shares[delivered:], side)
+
+
+@contextlib.contextmanager
+def _worker(repo: Repo, shares: Sequence[Share], side: int) -> Iterator[IO[bytes]]:
+    """It writes only to this pipe, and ends when that is closed, however we end."""
+    import marshal
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as task:
+        plain = [(last_row, list(map(tuple, batch))) for last_row, batch in shares]
+        task.write(marshal.dumps(((repo.git_dir, repo.common_dir, repo.worktree), plain, side), 2))
+        task.seek(0)
+        argv = [sys.executable, "-P", "-m", __name__]
+        with subprocess.Popen(
+            argv, stdin=task, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as child:
+            assert child.stdout
+            widen(child.stdout)
+            yield child.stdout
+
+
+def _work() -> None:
+    import marshal
+    import pickle
+
+    gc.disable()
+    places, plain, side = marshal.loads(sys.stdin.buffer.read())
+    shares = [(last_row, list(map(TreeEntry._make, batch))) for last_row, batch in plain]
+    for rows in _folded(Repo(*places), shares, side):
+        sys.stdout.buffer.write(pickle.dumps(rows, pickle.HIGHEST_PROTOCOL))
+        sys.stdout.buffer.flush()
+    os._exit(0)  # freeing everything would only keep the caller waiting
+
+
+if __name__ == "__main__":
+    _work()
