@@ -35,6 +35,7 @@ class Views:
         self._kb = kb
         self._code = kb.code_if_any
         self._staleness: dict[str, Staleness | None] = {}
+        self._leases: dict[tuple[Store, str], Record | None] = {}  # each is used once
 
     def _measure(self, pairs: Iterable[tuple[Store, Record]]) -> None:
         """What no longer holds, or waits for its card to land, is not called stale as well."""
@@ -51,6 +52,10 @@ class Views:
 
     def of_pairs(self, pairs: Sequence[tuple[Store, Record]]) -> list[View]:
         self._measure(pairs)
+        for store in {store for store, record in pairs if record.kind == "card"}:
+            cards = [record.id for its, record in pairs if its is store and record.kind == "card"]
+            leases = holding.by_card(store, cards)
+            self._leases |= {(store, card): leases.get(card) for card in cards}
         return [self.of(*pair) for pair in pairs]
 
     @functools.cached_property
@@ -141,7 +146,8 @@ class Views:
         }
 
     def _card(self, store: Store, record: Record) -> View:
-        lease = holding.current(store, record.id)
+        key = (store, record.id)
+        lease = self._leases.pop(key) if key in self._leases else holding.current(store, record.id)
         return _declared(planning.CARD, record) | {
             **{name: record.text(name) or None for name in ("landed", "branch")},
             "approved_by": record.text("approved_by") if approval.is_approved(record) else None,

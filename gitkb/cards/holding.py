@@ -62,9 +62,9 @@ def current(store: Store, card_id: str) -> Record | None:
     return winner(store.select("lease", card=card_id), store.now())
 
 
-def by_card(store: Store) -> dict[str, Record]:
+def by_card(store: Store, among: Sequence[str] | None = None) -> dict[str, Record]:
     grouped: dict[str, list[Record]] = {}
-    for lease in store.select("lease"):
+    for lease in store.select(["lease"], card=among):
         grouped.setdefault(lease.text("card"), []).append(lease)
     winners = {card: winner(leases, store.now()) for card, leases in grouped.items()}
     return {card: lease for card, lease in winners.items() if lease}
