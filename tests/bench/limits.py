@@ -96,8 +96,10 @@ def _cpu_seconds(world, prepare, size):
 def run(world, results, rounds=3):
     results.heading("Added CPU time at ten times the size")
     for name, (prepare, size) in _WORK.items():
-        sizes = (1, size, size * 10)
-        samples = [[_cpu_seconds(world, prepare, each) for each in sizes] for _ in range(rounds)]
-        least, usual, large = map(statistics.median, zip(*samples, strict=True))
+        samples = {1: [], size: [], size * 10: []}
+        # The two small ones are close, so their difference needs more samples.
+        for each in (*(1, size) * 3, size * 10) * rounds:
+            samples[each].append(_cpu_seconds(world, prepare, each))
+        least, usual, large = map(statistics.median, samples.values())
         # What adds under a tenth to start-up is lost in its noise.
         results.ratio(name, large - least, max(usual - least, least / 10), _LIMIT)
