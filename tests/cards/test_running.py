@@ -2,7 +2,7 @@
 
 import os
 import signal
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -76,9 +76,11 @@ def test_a_heartbeat_stops_a_worker_whose_lease_was_revoked(world, solo, monkeyp
         wait_for((world.root / "started").exists)
         solo.run("gitkb", "revoke", card, "--yes")
 
-    threading.Thread(target=revoke).start()
     script = f"touch {world.root}/started; exec sleep 600"
-    assert run(solo, card, script=script, code=1)[0]["status"] == "revoked"
+    with ThreadPoolExecutor() as beside:
+        revoking = beside.submit(revoke)
+        assert run(solo, card, script=script, code=1)[0]["status"] == "revoked"
+    revoking.result()
 
 
 @pytest.mark.parametrize("harness", running.HARNESSES)

@@ -1,3 +1,4 @@
+import importlib.util
 import json
 
 import pytest
@@ -167,6 +168,8 @@ def test_recall_leaves_out_what_no_longer_holds_and_what_is_unrelated(known):
 def test_the_semantic_extra_finds_meaning_and_stays_off_the_hooks(known):
     if not MODEL.is_dir():
         pytest.skip("needs the embedding model; run 'make tools'")
+    if not importlib.util.find_spec("onnxruntime"):
+        pytest.skip("needs the semantic extra, which has no wheel for this Python")
     question = "which name server resolves hostnames"
     assert known.json("search", question) == []
     known.git("config", "kb.embeddings", MODEL)
