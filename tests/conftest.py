@@ -52,6 +52,8 @@ def isolated(tmp_path_factory, monkeypatch):
     settings = isolated_environment(home, tmp_path_factory.getbasetemp())
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
+    # tempfile remembers its folder, so code run in this process would leave files for the next run.
+    monkeypatch.setattr(tempfile, "tempdir", settings["TMPDIR"])
     return home
 
 

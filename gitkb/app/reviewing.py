@@ -169,7 +169,8 @@ class Review:
             tell(f"asking {runner.label}: {counted(len(calls), 'call')}, {size:,} characters")
             asked, spent = asking.run(runner, self.kb.code, head, self.task, calls)
             return self._finish(known | asked, spent)
-        packet = packets.write(self.kb.code, self.task, wanted, self._pinned_order()._asdict())
+        order = self._pinned_order()._asdict()
+        packet = packets.write(self.kb.code, self.task, wanted, order, fresh=fresh)
         fields = self._fields(known, "no model is configured", Spent())
         return Reviewed(_unstored(fields), packet)
 

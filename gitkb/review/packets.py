@@ -4,6 +4,7 @@ A packet's folder is temporary, since an agent's sandbox may shut it out of the 
 anything in the work tree would be a change of its own.
 """
 
+import glob
 import hashlib
 import json
 import os
@@ -93,11 +94,28 @@ def _text(task: Task, wanted: Sequence[Assignment], files: Mapping[str, str], pa
     return models.mask("\n\n".join(sections)) + "\n"
 
 
-def write(repo: Repo, task: Task, wanted: Sequence[Assignment], order: Mapping[str, Any]) -> Packet:
+def _set_results_aside(folder: str) -> None:
+    earlier = os.path.join(folder, "earlier")
+    for path in glob.glob(os.path.join(glob.escape(folder), "results", "*.json")):
+        os.makedirs(earlier, exist_ok=True)
+        os.replace(path, os.path.join(earlier, os.path.basename(path)))
+
+
+def write(
+    repo: Repo,
+    task: Task,
+    wanted: Sequence[Assignment],
+    order: Mapping[str, Any],
+    *,
+    fresh: bool = False,
+) -> Packet:
+    """Results written for the same change stay, unless the review is to be `fresh`."""
     packet = id_of(task)
     folder = _folder(repo, packet)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     _require_own(folder)
+    if fresh:
+        _set_results_aside(folder)
     os.makedirs(os.path.join(folder, "results"), exist_ok=True)
     files = {lens.id: os.path.join(folder, "results", f"{lens.id}.json") for lens in wanted}
     path = os.path.join(folder, MANIFEST)

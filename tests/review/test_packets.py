@@ -61,6 +61,34 @@ def test_results_add_up_and_say_who_submitted_them(solo):
     assert verdicts(corrected)["testability"] == "fail"
 
 
+def test_a_packet_stays_in_the_users_temporary_folder(solo):
+    solo.stage({"src/cart.py": GOOD})
+
+    assert Path(solo.json("review")["packet"]["path"]).is_relative_to(os.environ["TMPDIR"])
+
+
+def test_asking_again_keeps_what_is_written(solo):
+    solo.stage({"src/cart.py": GOOD})
+    answer(solo.json("review")["packet"])
+
+    report = solo.json("review", "--submit", solo.json("review")["packet"]["path"])
+
+    assert set(verdicts(report).values()) == {"pass"}
+
+
+def test_a_fresh_review_is_not_answered_by_the_last_ones_files(solo):
+    solo.stage({"src/cart.py": GOOD})
+    first = solo.json("review")["packet"]
+    answer(first)
+    written = Path(first["results"]["security"]).read_text()
+    solo.kb("review", "--submit", first["path"])
+
+    again = solo.json("review", "--fresh")["packet"]
+
+    assert "no lens has written" in solo.kb("review", "--submit", again["path"], code=1).err
+    assert Path(again["path"]).with_name("earlier").joinpath("security.json").read_text() == written
+
+
 def test_a_submission_does_not_stand_in_for_a_configured_model(solo, reviewer):
     solo.stage({"src/cart.py": BAD})
     without = {"GITKB_MODEL_RUNNER": "none"}
