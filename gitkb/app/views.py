@@ -12,6 +12,7 @@ from gitkb.knowledge import entries
 from gitkb.sessions.records import SESSION
 from gitkb.store import Record, Store
 from gitkb.store.events import Event
+from gitkb.store.fold import is_proposal, void_events
 from gitkb.store.kinds import Kind
 from gitkb.store.records import EXISTENCE
 from gitkb.work import documents, workspaces
@@ -176,6 +177,9 @@ class Views:
 
 def of_events(store: Store, events: list[Event]) -> list[View]:
     records = store.many({event.record for event in events})
+    by_agents = {event.record for event in events if event.session or is_proposal(event)}
+    pasts = store.histories(by_agents) if by_agents else {}
+    void = {name for past in pasts.values() for name in void_events(past)}
     return [
         {
             "id": event.id,
@@ -191,6 +195,7 @@ def of_events(store: Store, events: list[Event]) -> list[View]:
             "unset": list(event.unset),
             "add": dict(event.add),
             "remove": dict(event.remove),
+            "void": event.id in void,
             "store": store.label,
         }
         for event in events

@@ -110,7 +110,7 @@ def fold(events: Sequence[Event]) -> Record:
     first = advance(None, imported[-1] if imported else native[0])
     if not native:
         return first
-    void = {event.id for event in ordered[: -len(native)]} - {event.id for event in imported}
+    void = _void_imports(ordered, imported)
     history = _History(native, dict(first.fields) if imported else {}, void)
     unanswered = first.heads if imported and not any(map(_settles, native)) else ()
     conflicts = history.conflicts()
@@ -125,6 +125,17 @@ def fold(events: Sequence[Event]) -> Record:
         deleted=deleted,
         conflicts=conflicts,
     )
+
+
+def void_events(ordered: Sequence[Event]) -> set[str]:
+    """The ids of agents' events that crossed with a person's answer, and count for nothing."""
+    native = [event for event in ordered if event.revision is None]
+    imports = _void_imports(ordered, standing_imports(ordered))
+    return imports | _overruled(native) | _built_on(imports, native)
+
+
+def _void_imports(ordered: Sequence[Event], standing: Sequence[Event]) -> set[str]:
+    return {e.id for e in ordered if e.revision is not None} - {e.id for e in standing}
 
 
 def as_event(change: Change) -> Event:

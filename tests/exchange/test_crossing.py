@@ -76,6 +76,23 @@ def test_it_is_no_way_to_edit_delete_or_add_to_a_decision(desk, new_desk):
     assert said(fold(desk.store.events(found["A"].id))) == ("deprecated", adr("Seen"))
 
 
+def test_the_log_says_which_events_are_void(desk, new_desk):
+    other = new_desk()
+    desk.bring("adr", PATH, adr("Seen"), agent=True)
+    hears(other, desk)
+    editing.settle(desk.store, desk.one(), accept=True)
+    other.clone.commit({PATH: adr("Unseen")})
+    other.bring("adr", PATH, agent=True)
+    editing.edit(agent_of(other), other.one(), {"text": "Mine"})
+    decision = hears(desk, other)["A"]
+
+    for words in (["log"], ["log", decision.id]):
+        events = desk.clone.json(*words)
+        assert {e["set"].get("text") for e in events if e["void"]} == {adr("Unseen"), "Mine"}
+        assert {e["set"].get("text") for e in events if not e["void"]} == {adr("Seen"), None}
+    assert desk.clone.kb("log").out.count("void: a person settled") == 2
+
+
 def test_the_version_that_was_accepted_stays_and_a_reopened_one_is_a_persons_to_import(desk):
     desk.bring("adr", PATH, adr("First"), agent=True)
     editing.edit(agent_of(desk), desk.one(), {"title": "B"})

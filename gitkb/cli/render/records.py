@@ -221,6 +221,8 @@ def log(events: Sequence[View]) -> Iterator[Line]:
             what,
             Span(f"  {by_whom(event, 'time')}{where}", "dim"),
         ]
+        if event["void"]:
+            yield Span("  void: a person settled the record without having seen this", "yellow")
         yield from _changes(event)
 
 
