@@ -136,10 +136,17 @@ def _hooks(harness: str) -> Callable[[dict[str, Any], bool], None]:
     return change
 
 
+def _is_our_server(entry: Any) -> bool:
+    """By what it runs, since 'kb' is a name that others give their servers too."""
+    parts = [entry.get(key, "") for key in ("command", "args")] if isinstance(entry, dict) else []
+    words = (word for part in parts for word in (part if isinstance(part, list) else [part]))
+    return bool(re.search(r"\bgit[- ]?kb\b[^/]* mcp\b", " ".join(map(str, words))))
+
+
 def _server(key: str, entry: dict[str, Any]) -> Callable[[dict[str, Any], bool], None]:
     def change(settings: dict[str, Any], wanted: bool) -> None:
         servers = dict(_member(settings, key, dict))
-        is_ours = bool(re.search(r"kb\W+(args\W+)?mcp\b", json.dumps(servers.get("kb"))))
+        is_ours = _is_our_server(servers.get("kb"))
         if wanted and "kb" in servers and not is_ours:
             raise Unusable("it has another MCP server named 'kb'")
         if wanted:
@@ -162,18 +169,31 @@ def _without_codex_server(text: str) -> str:
     def others(block: re.Match[str]) -> str:
         tables = re.split(r"(?m)^(?=[ \t]*\[)", block[1])
         kept = "".join(t for t in tables if not re.match(r"\s*\[mcp_servers\.kb[.\]]", t))
-        return f"\n{kept}" if kept.strip() else ""
+        if kept.strip():
+            return f"\n{kept}"
+        is_between_lines = text[: block.start()][-1:] not in ("", "\n") and text[block.end() :]
+        return "\n" if is_between_lines else ""
 
-    return re.sub(rf"(?ms)\n?^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}\n?", others, text)
+    def rest(document: str) -> dict[str, Any]:
+        return {"mcp_servers": {}} | tomllib.loads(document)
+
+    left = re.sub(rf"(?ms)\n?^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}\n?", others, text)
+    expected = rest(text)
+    del expected["mcp_servers"]["kb"]
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        if rest(left) == expected:
+            return left
+    raise Unusable("[mcp_servers.kb] is not as gitkb wrote it, so it must be deleted by hand")
 
 
 def _codex_config(text: str | None, wanted: bool) -> str | None:
     try:
         servers = tomllib.loads(text or "").get("mcp_servers", {})
+        entry = servers.get("kb") if isinstance(servers, dict) else None
         if not wanted:
-            return text and (_without_codex_server(text) or None)
-        if isinstance(servers, dict) and "kb" in servers:
-            if "mcp" not in str(servers["kb"]):
+            return (_without_codex_server(text) or None) if text and _is_our_server(entry) else text
+        if entry is not None:
+            if not _is_our_server(entry):
                 raise Unusable("it has another MCP server named 'kb'")
             return text
         added = (f"{text}\n" if text else "") + f"{_BEGIN}\n{_CODEX_SERVER}{_END}\n"
@@ -226,6 +246,8 @@ def _apply(root: str, name: str, edit: Edit, wanted: bool, dry_run: bool) -> Out
     after = edit(before, wanted)
     if after == before:
         return Outcome(name, "unchanged")
+    if after is None and os.path.islink(os.path.join(root, name)):  # or it would dangle
+        after = {".json": "{}\n", ".toml": ""}.get(os.path.splitext(name)[1])
     if not dry_run:
         _save(path, raw, after)
     return Outcome(name, "removed" if after is None else "created" if raw is None else "updated")
@@ -243,11 +265,16 @@ def _save(path: str, raw: str | None, text: str | None) -> None:
     if raw and "\r\n" in raw:
         text = text.replace("\n", "\r\n")
     data = text.encode(errors="backslashreplace")  # half an emoji stays a JSON escape
-    with open(f"{path}.{os.getpid()}.draft", "xb") as draft:
-        if raw is not None:
-            os.chmod(draft.name, os.stat(path).st_mode)
-        draft.write(data)
-    os.replace(draft.name, path)
+    draft = f"{path}.{os.getpid()}.draft"
+    try:
+        with open(draft, "xb") as file:
+            if raw is not None:
+                os.chmod(draft, os.stat(path).st_mode)
+            file.write(data)
+        os.replace(draft, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft)
 
 
 def arrange(root: str, harness: str, *, wanted: bool, dry_run: bool = False) -> list[Outcome]:

@@ -85,3 +85,70 @@ def test_half_an_emoji_survives(tmp_path):
     (tmp_path / ".mcp.json").write_text('{"note": "\\ud83d"}')
     assert results(tmp_path, "claude", True) == {"created", "updated"}
     assert json.loads((tmp_path / ".mcp.json").read_text())["note"] == "\ud83d"
+
+
+def with_server(root, entry):
+    (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"kb": entry}}))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "npx", "args": ["-y", "@acme/kb-mcp"]},
+        {"command": "kb", "args": ["mcp"]},
+        {"url": "https://example.com/kb/mcp"},
+    ],
+)
+def test_someone_elses_server_named_kb_is_not_taken_for_ours(tmp_path, entry):
+    with_server(tmp_path, entry)
+    (tmp_path / ".codex").mkdir()
+    table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry.items())
+    (tmp_path / ".codex/config.toml").write_text(f"[mcp_servers.kb]\n{table}")
+    before = files(tmp_path)
+    for harness in ("claude", "codex"):
+        assert results(tmp_path, harness, True) == {"created", "skipped"}
+        assert results(tmp_path, harness, False) == {"removed", "unchanged"}
+    assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"args": ["mcp"], "command": "gitkb"},
+        {"command": "git", "args": ["kb", "mcp"]},
+        {"command": "/opt/bin/git-kb", "env": {}, "args": ["mcp"]},
+        {"command": "uvx", "args": ["gitkb@1.0", "mcp"]},
+    ],
+)
+def test_our_server_is_known_after_it_is_sorted_or_adapted(tmp_path, entry):
+    (tmp_path / "keep").touch()
+    with_server(tmp_path, entry)
+    assert results(tmp_path, "claude", True) == {"created", "unchanged"}
+    assert results(tmp_path, "claude", False) == {"removed"}
+
+
+def test_uninstalling_keeps_the_lines_around_codexs_table_apart(tmp_path):
+    config = tmp_path / ".codex/config.toml"
+    config.parent.mkdir()
+    config.write_text('model = "x"')
+    results(tmp_path, "codex", True)
+    config.write_text(config.read_text() + "[features]\na = true\n")
+    results(tmp_path, "codex", False)
+    assert config.read_text() == 'model = "x"\n[features]\na = true\n'
+
+
+@pytest.mark.parametrize("edit", [("# gitkb: end\n", ""), ("gitkb: end\n", "gitkb: end\na = 1\n")])
+def test_a_codex_table_that_cannot_be_taken_out_whole_is_reported(tmp_path, edit):
+    results(tmp_path, "codex", True)
+    config = tmp_path / ".codex/config.toml"
+    config.write_text(edited := config.read_text().replace(*edit))
+    assert results(tmp_path, "codex", False) == {"removed", "skipped"}
+    assert config.read_text() == edited
+
+
+def test_uninstalling_leaves_no_link_dangling(tmp_path):
+    (tmp_path / "shared.json").write_text("{}\n")
+    (tmp_path / ".mcp.json").symlink_to("shared.json")
+    results(tmp_path, "claude", True)
+    results(tmp_path, "claude", False)
+    assert (tmp_path / ".mcp.json").read_text() == "{}\n"
