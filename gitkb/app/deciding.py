@@ -10,6 +10,7 @@ from gitkb.app.kb import Kb
 from gitkb.cards import approval, holding, planning, states, target
 from gitkb.errors import BadInput, NotFound, Refused
 from gitkb.git.transport import Unreachable
+from gitkb.landing import merging
 from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
 from gitkb.review import lessons, standing
@@ -32,6 +33,18 @@ def _is_kept(message: str, remember: bool | None, *, is_instruction: bool = Fals
     if remember is None:
         return lessons.is_a_reason(message, is_instruction=is_instruction)
     return remember
+
+
+def _keeping(kb: Kb, store: Store, card: Record, moment: Moment) -> list[Change]:
+    """Saying it again, as after a new commit, confirms the decision that was kept before."""
+    changes = capturing.deciding(kb, store, card, moment)
+    new = store.preview(None, changes[0])
+    for kept in store.select("decision", card=card.id):
+        is_same = kept.text("text") == new.text("text") and kb.standing.is_in_force(store, kept)
+        if is_same and set(kept.items("files")) == set(new.items("files")):
+            anchor = new.fields.get("anchor")
+            return [kept.change("confirm", {"anchor": anchor} if anchor else {})]
+    return changes
 
 
 def _outcome(store: Store, card: Record, written: Sequence[Change]) -> Decided:
@@ -63,7 +76,7 @@ def accept_plan(
             covered = store.select("card", id=[c.record for c in written])
             globs = dict.fromkeys(glob for each in covered for glob in each.items("files"))
             whole = current._replace(fields={**current.fields, "files": list(globs)})
-            written.extend(capturing.deciding(kb, store, whole, Moment("plan approval", message)))
+            written.extend(_keeping(kb, store, whole, Moment("plan approval", message)))
         elif message:
             written.append(planning.commenting(store, current, message))
         return written
@@ -171,10 +184,24 @@ def sign_off(
         if is_kept:
             moment = capturing.about_review("sign-off", message, now.review, changed)
             moment = moment._replace(commit=work.commit if approve else None)
-            changes += capturing.deciding(kb, store, current, moment)
+            changes += _keeping(kb, store, current, moment)
         return changes
 
-    return _publish(desk, card, plan)
+    decided = _publish(desk, card, plan)
+    if approve:
+        merging.note_reviewed(desk, work)  # so that a later commit cannot land in its place unseen
+        _say_what_is_overruled(desk, standing.of(store, decided.card, work.commit))
+    return decided
+
+
+def _say_what_is_overruled(desk: Desk, now: standing.Standing) -> None:
+    """Any message overrules a review, which its writer may not have seen."""
+    if now.review is None or now.skipped or not now.is_overruled:
+        return
+    if objections := standing.objections(now.review):
+        desk.warn(f"this overrules its review, which asks for changes: {'; '.join(objections[:3])}")
+    elif now.review.text("recommendation") == standing.INCOMPLETE:
+        desk.warn("this overrules its review, which is incomplete")
 
 
 def resolve_escalation(
@@ -207,7 +234,7 @@ def resolve_escalation(
         if is_kept:
             changed = review.items("changed") if review else []
             moment = capturing.about_review(f"escalation: {choice}", message, review, changed)
-            changes += capturing.deciding(kb, store, current, moment)
+            changes += _keeping(kb, store, current, moment)
         return changes
 
     return _publish(desk, card, plan)

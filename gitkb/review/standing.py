@@ -36,15 +36,24 @@ def _failed(report: Record) -> bool:
     return report.text("recommendation") == REQUEST_CHANGES
 
 
+def _objects_to(earlier: Record, review: Record) -> bool:
+    """A check may pass after a rebase, but what a lens said of the same change still holds."""
+    if earlier.text("commit") == review.text("commit"):
+        return _failed(earlier)
+    by_a_lens = any(each.get("check") == REVIEW for each in blockers(earlier))
+    is_unmet = any(each.get("status") == "unmet" for each in rows(earlier, "acceptance"))
+    return earlier.text("change") == review.text("change") and (by_a_lens or is_unmet)
+
+
 class Standing(NamedTuple):
-    """`review` and `signoff` are for this very commit and plan; the `last_` ones may be void."""
+    """`review` and `signoff` hold for this very commit and plan; the `last_` ones may be void."""
 
     review: Record | None
     signoff: Record | None
     last_review: Record | None
     last_signoff: Record | None
     skipped: bool  # a person resolved an escalation by setting this commit's review aside
-    overturned: bool  # an earlier review of this commit asked for changes, and this one does not
+    overturned: bool  # an earlier review of this change asked for changes, and this one does not
 
     @property
     def is_signed_off(self) -> bool:
@@ -69,10 +78,13 @@ def of(store: Store, card: Record, commit: str | None) -> Standing:
     # A later look through one lens does not replace a whole review, unless it finds a blocker.
     whole = [each for each in current if _failed(each) or not each.fields.get("partial")]
     review, resolution = last(whole, REVIEW) or last(current, REVIEW), last(current, RESOLUTION)
-    once_failed = any(_failed(r) and r.text("commit") == commit for r in filter(_is_review, found))
+    once_failed = review and any(_objects_to(r, review) for r in filter(_is_review, found))
+    # Editing the plan voids an approval, but is no answer to a request for changes.
+    answer = last([each for each in found if each.text("commit") == commit], SIGNOFF)
+    is_sent_back = answer and answer.text("verdict") != APPROVE
     return Standing(
         review,
-        last(current, SIGNOFF),
+        answer if is_sent_back else last(current, SIGNOFF),
         review or last(found, REVIEW),
         last(found, SIGNOFF),
         skipped=bool(resolution and resolution.text("choice") == SKIP),

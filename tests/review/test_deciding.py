@@ -233,3 +233,57 @@ def test_a_sign_off_takes_any_name_for_its_commit(solo):
     signed = work.json("signoff", "--approve", "--commit", "HEAD")
 
     assert signed["report"]["commit"] == work.git("rev-parse", "HEAD").strip()
+
+
+def test_editing_the_plan_does_not_answer_a_request_for_changes(solo):
+    card, work = solo.offer({"src/cart.py": GOOD})
+    solo.kb("signoff", card, "--changes", "-m", "Add a test")
+
+    work.as_agent("card", "edit", card, "--criterion", "It has a test")
+    work.as_agent("card", "verify")
+
+    assert flags(solo, card) == ["changes-requested"]
+    solo.kb("signoff", card, "--approve")
+    assert flags(solo, card) == []
+
+
+def test_rewording_a_commit_does_not_hide_that_its_review_failed(solo, reviewer):
+    card, work = solo.offer({"src/cart.py": BAD})
+    solo.kb("review", card, code=1)
+    work.git("commit", "--amend", "-qm", "Reworded")
+    reviewer.faults = {}
+
+    work.as_agent("review", "--fresh")
+    assert "review-overturned" in flags(solo, card)
+
+    work.commit({"src/cart.py": GOOD})
+    work.as_agent("review")
+    assert "review-overturned" not in flags(solo, card)
+
+
+def test_following_the_hints_signs_off_and_lands_only_the_commit_that_was_seen(solo, reviewer):
+    card, work = solo.offer({"src/cart.py": GOOD})
+    hinted = solo.kb("review", card).err.split("'git kb ")[1].split("'")[0].split()
+    solo.kb(*hinted)
+
+    work.commit({"src/cart.py": BAD})
+    work.as_agent("card", "verify")
+
+    assert "has moved" in solo.kb("merge", card, "--yes", code=1).err
+    assert "has moved" in solo.kb(*hinted, code=1).err
+    work.as_agent("review", code=1)
+    said = solo.kb("signoff", card, "--approve", "--commit", work.tip("HEAD"), "-m", "LGTM").err
+    assert "overrules its review" in said and "first price" in said
+
+
+def test_a_reason_that_is_given_again_is_kept_once(solo):
+    card, work = solo.offer({"src/cart.py": BAD})
+    words = ("signoff", card, "--approve", "-m", "Prices stay in cents, because floats drift.")
+    first = solo.json(*words)["decision"]
+    work.commit({"src/cart.py": GOOD})
+    work.kb("card", "verify")
+
+    assert solo.json(*words, "--commit", work.tip("HEAD"))["decision"]["id"] == first["id"]
+
+    solo.kb("merge", card, "--yes")
+    assert len(decisions(solo)) == 1 and solo.json("stale") == []

@@ -82,7 +82,8 @@ def _hint(call: Call, view: dict[str, Any], code: int) -> None:
     elif code == 1:
         call.out.hint("fix these and review again; a person can 'git kb waive' a mistaken finding")
     elif card and not code:
-        call.out.hint(f"a person signs it off with 'git kb signoff {card} --approve'")
+        command = f"git kb signoff {card} --approve --commit {view['commit'][:8]}"
+        call.out.hint(f"a person signs it off with '{command}'")
 
 
 @command()
