@@ -16,7 +16,6 @@ from gitkb.lenses.router import Overrides, Subject, Vocabulary
 from gitkb.review import plans, readiness, standing
 from gitkb.review.schemas import UNMET
 from gitkb.store import Change, Record, Store, random_id
-from gitkb.store.events import DELETE
 from gitkb.text import counted, first_line
 
 
@@ -28,6 +27,7 @@ class Plan(NamedTuple):
 
 def children_of(store: Store, card: Record) -> list[Record]:
     found = (each for each in store.select("card") if each.text("parent") == card.id)
+    found = (each for each in found if not each.text("proposed_from"))  # a fork's, not the plan's
     return [each for each in found if each.text("status") not in ("rejected", "dropped")]
 
 
@@ -82,8 +82,7 @@ def plan(
     if planning.is_closed(card) or card.text("status") == "rejected":
         raise Refused(f"card '{card.name}' is {card.text('status')}", "plan a new goal")
     children = children_of(store, card) if found else []
-    replaced = [each for each in children if each.text("status") == "proposed"]
-    kept = [each for each in children if each not in replaced]
+    kept = [each for each in children if each.text("status") != "proposed"]
     revisions = [*card.items("revisions"), *([secrets.mask(revision)] if revision else [])]
     document = readiness.as_document(card)
     cue = Cue(review_subjects.mentioned(kb, document), card.items("tags"), document)
@@ -91,15 +90,14 @@ def plan(
         "The team's decisions": "\n".join(x.line for x in review_subjects.recalled(kb, cue)),
         "Files in the repository": _layout(paths.tracked(kb.code), runner.budget // 4),
     }
-    task = plans.prompt(document, background, children, revisions)
+    task = plans.prompt(document, background, children, revisions if revision else [*revisions, ""])
     drafts = plans.propose(store, runner, task, [each.name for each in kept])
 
     def changes() -> list[Change]:
         if found and children_of(store, card) != children:
             raise Refused("the plan changed while the model worked", "run the command again")
         noted = [card.change("revise", {"revisions": revisions})] if revision else []
-        dropped = [each.change(DELETE) for each in replaced]
-        return [*creation, *noted, *dropped, *plans.creations(store, card, drafts, kept)]
+        return [*creation, *noted, *plans.changes(store, card, drafts, children)]
 
     store.write(changes)
     return Plan(store, store.require(card.id), children_of(store, card))

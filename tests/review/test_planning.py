@@ -1,5 +1,7 @@
 """`card plan` and `card lint`."""
 
+import json
+
 from tests.review.reviewers import draft, planned
 from tests.scripted_model import Status
 
@@ -93,3 +95,34 @@ def test_lint_puts_the_ready_criteria_to_the_plan_and_policy_can_require_it(solo
     solo.kb("card", "lint", card)
     assert reviewer.calls == 3
     solo.kb("lease", "take", card)
+
+
+def as_shown(request, **changes):
+    lines = (line for line in request.text.split("\n") if line.startswith('{"key"'))
+    return {"cards": [json.loads(line) | changes for line in lines]}
+
+
+def test_a_revision_keeps_what_people_added_to_the_cards(solo, reviewer):
+    other = solo.card("Other")
+    reviewer.model.play([{"cards": [draft("total"), draft("page", "total")]}])
+    goal = solo.json("card", "plan", "Shoppers see a total")
+    total, page = (each["id"] for each in goal["children"])
+    edits = ("--priority", "high", "--tags", "cart", "--exclude", "src/gen/**", "--needs", other)
+    solo.kb("card", "edit", total, *edits)
+    solo.card("Later", "--needs", page)
+
+    def kept(card):
+        return [card[field] for field in ("priority", "tags", "exclude", "needs")]
+
+    reviewer.model.play(lambda request: as_shown(request, risk="high"))
+    first, second = solo.json("card", "plan", "--revise", "It is riskier")["children"]
+    assert (first["id"], first["risk"], second["id"]) == (total, "high", page)
+    assert kept(first) == ["high", ["cart"], ["src/gen/**"], [other]]
+    assert solo.ready() == [other]
+
+    # An agent may not widen a card, so it proposes a new one.
+    reviewer.model.play(lambda request: as_shown(request, files=["**"]))
+    again = solo.json("card", "plan", goal["id"], env={"GITKB_SESSION": "agent-1"})["children"]
+    assert again[0]["id"] != total and kept(again[0]) == kept(first)
+    assert again[1]["needs"] == [again[0]["id"]]
+    assert "Revision to make now" not in reviewer.model.requests[-1].text

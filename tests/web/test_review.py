@@ -121,6 +121,7 @@ def test_a_model_proposes_a_breakdown_which_waits_as_one_plan(serve, solo):
         shown = {name: plan[name] for name in ("id", "seen", "children_seen")}
         web.post("proposals/accept", code, **shown)
 
+    reply.write_text(reply.read_text().replace("Works", "Works offline"))
     web.post("planning/breakdown", card=goal)
     accept(409, plan)
     accept(200, web.get("proposals")["proposals"][0])
