@@ -115,6 +115,8 @@ class Server(FastMCP):
             return types.CallToolResult(content=[content], isError=failed)
 
         own = list(inspect.signature(function).parameters.values())[1:]
+        # The SDK would read text as JSON, where it can, for any other type than plain str.
+        own = [p.replace(annotation=str) if p.annotation == str | None else p for p in own]
         call.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
         return call
 
@@ -128,7 +130,7 @@ class Server(FastMCP):
         known = list(inspect.signature(function).parameters)[1:] if function else list(arguments)
         if unknown := [each for each in arguments if each not in known]:
             raise ValueError(f"{name} has no '{unknown[0]}'; it takes: {', '.join(known)}")
-        return await super().call_tool(name, arguments)
+        return await super().call_tool(name, {k: v for k, v in arguments.items() if v is not None})
 
     async def list_resources(self) -> list[types.Resource]:
         def names(kb: Kb) -> list[str]:

@@ -33,6 +33,12 @@ def test_knowledge_tools_resources_and_prompts(repo):
         kb.call("kb_work_journal", text="Looked around")
         kb.call("kb_doc", path="plan", text="<b>one</b>")
         assert kb.call("kb_doc", path="plan") == "<b>one</b>"
+        for text in ("null", '{"a": [1]}'):
+            kb.call("kb_doc", path="data", text=text)
+            assert kb.call("kb_doc", path="data", text=None) == text
+        kb.call("kb_doc", path="long", text="A line.\n" * 4000)
+        assert "would lose the rest" in kb.call("kb_doc", path="long").split("\n")[0]
+        assert "nothing was checked" in kb.call("kb_check", fails=True)
         repo.kb("work", "state", "--next", "written meanwhile")
         assert "written meanwhile" in kb.call("kb_status")
         assert "security" in kb.call("kb_lens_route", files=["src/a.py"])

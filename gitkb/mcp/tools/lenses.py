@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gitkb.app import checking, paths, targets
 from gitkb.app.kb import Kb
+from gitkb.errors import Refused
 from gitkb.lenses import engine, policy
 from gitkb.lenses.engine import Request
 from gitkb.lenses.router import Overrides, Subject
@@ -34,6 +35,11 @@ def kb_lens_route(kb: Kb, files: Sequence[str] = (), guidance: bool = False) -> 
 def kb_check(kb: Kb, diff: str = "") -> str:
     """Run the checks on the staged change, or on a range such as main...HEAD."""
     target = targets.in_range(kb.code, diff) if diff else targets.staged(kb.code)
+    if not target.changes:  # an agent in a sandbox cannot stage, and must not hear "Passed"
+        raise Refused(
+            f"nothing was checked: there is no file in {target.name}",
+            "stage the work, or commit it with kb_commit, which runs the checks",
+        )
     report = checking.check(kb, target, Request())
     verdict = "Blocked" if report.blocking else "Could not check" if report.failures else "Passed"
     lines = [

@@ -7,7 +7,7 @@ from gitkb.app import status as overview
 from gitkb.app.kb import Kb
 from gitkb.context import wording
 from gitkb.errors import BadInput
-from gitkb.mcp.registry import bullets, tool
+from gitkb.mcp.registry import MOST_ANSWER_BYTES, bullets, tool
 from gitkb.sessions import records as sessions
 from gitkb.store import Record, Store
 from gitkb.work import documents, workspaces
@@ -70,9 +70,9 @@ def kb_doc(kb: Kb, path: str = "", text: str | None = None, workspace: str = "")
         found = documents.listing(store, home)
         return bullets(wording.document(each, "", changed=False).text for each in found)
     if text is None:
-        return documents.find(store, home, path).text(
-            "text"
-        )  # as it is, since it may be written back
+        whole = documents.find(store, home, path).text("text")  # as it is: it may be written back
+        is_cut = len(whole.encode(errors="replace")) > MOST_ANSWER_BYTES
+        return "(Only its start follows. Writing that back would lose the rest.)\n" * is_cut + whole
     saved = documents.write(store, home, path, text)
     folders.sync_if_present(kb, store, home, record_edits=False)
     return f"Saved {saved.text('path')}."
