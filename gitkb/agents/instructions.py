@@ -131,6 +131,15 @@ def files_in_force(harness: str, root: str, folder: str) -> list[str]:
     return list(dict.fromkeys([*own, *_in_project(harness, root, folder)]))
 
 
+def hidden_by(name: str, harness: str, root: str) -> str | None:
+    """The file that the harness would stop reading if one called `name` were made."""
+    for group in _groups(harness, root):
+        for read in map(os.path.basename, _present(root, [group]) if name in group else ()):
+            if group.index(name) < group.index(read):
+                return read
+    return None
+
+
 def _inline(harness: str, agent: str, root: str) -> Iterator[Prompt]:
     if harness == "opencode":
         for path, settings in _opencode_settings(root):

@@ -84,6 +84,15 @@ def _with_guidance(kb: Kb, sheet: Sheet, record: Record, day: str) -> bytes:
     return data
 
 
+def _hidden_by(kb: Kb, name: str) -> Iterator[str]:
+    from gitkb.agents import settings
+
+    root = learning.work_tree(kb)
+    for harness in settings.installed(root):
+        if hidden := instructions.hidden_by(name, harness, root):
+            yield f"{harness} reads {name} in place of {hidden}; copy over what it still needs"
+
+
 def _originals(store: Store, name: str) -> list[Record]:
     return [r for r in store.select(IMPROVEMENT.name, status=APPLIED) if r.name == name]
 
@@ -96,7 +105,8 @@ def apply(kb: Kb, store: Store, record: Record, *, dry_run: bool = False) -> Edi
         record, now = store.require(record.id), times.stamp(time.time())
         is_applied, keep, also = record.text("status") == APPLIED, True, []
         if _is_removal(record):
-            sheet = Sheet(learning.work_tree(kb), record.text("target"))
+            found = _holding(kb, record.text("removes"), record.text("target"))
+            sheet = found or Sheet(learning.work_tree(kb), record.text("target"))
             data = sheet.removing(record.text("removes"))
             originals = _originals(store, record.text("removes"))
             also = [r.change("expire", {"status": EXPIRED, "removed_at": now}) for r in originals]
@@ -109,6 +119,7 @@ def apply(kb: Kb, store: Store, record: Record, *, dry_run: bool = False) -> Edi
                 f"improvement '{record.name}' is applied already", "see 'git kb learn history'"
             )
         edit = Edit(record, sheet.name, sheet.diff(data))
+        kb.warnings += _hidden_by(kb, sheet.name) if data and not sheet.exists else ()
         if dry_run:
             return edit
         values = {
@@ -148,6 +159,8 @@ def _made_file(store: Store, sheet: Sheet) -> bool:
 
 def apply_if_opted_in(shelves: Shelves) -> list[Edit]:
     """kb.learn.autoApply is the person's standing answer, so it is given in their name."""
+    if shelves.kb.card_of_branch:  # an edit there would be outside the card's work
+        return []
     chosen = (learning.own_setting(shelves.kb, "autoApply") or "").lower()
     edits = []
     for store, record in shelves.improvements() if chosen in ("true", "yes", "on", "1") else ():
@@ -180,9 +193,12 @@ def _holding(kb: Kb, item: str, first: str = "") -> Sheet | None:
     root = learning.work_tree(kb)
     search = ("grep", "-lz", "--untracked", "--full-name", "-F", f"kb:{item}", "--", ":/*.md")
     found = kb.code.attempt(*search)
-    for name in (first, *found.text.split("\0")):
-        if instructions.inside(root, name) and (sheet := Sheet(root, name)).item(item):
+    names = [name for name in (first, *found.text.split("\0")) if instructions.inside(root, name)]
+    for name in names:
+        if (sheet := Sheet(root, name)).item(item):
             return sheet
+    for name in names[:1] if first in names else ():  # any other file may only be quoting it
+        Sheet(root, name).require_no_stray(item)
     return None
 
 
@@ -211,15 +227,18 @@ def roll_back(shelves: Shelves, name: str | None, *, dry_run: bool = False) -> E
                 f"improvement '{record.name}' is {record.text('status')}, not applied",
                 "see 'git kb learn history'",
             )
-        sheet = found or Sheet(learning.work_tree(kb), record.text("target"))
-        data = sheet.removing(record.name)
+        values = {"status": ROLLED_BACK, "removed_at": times.stamp(time.time())}
+        offers = store.select([IMPROVEMENT.name], status=PROPOSED)
+        moot = [r.change("delete") for r in offers if r.text("removes") == record.name]
+        changes = [record.change("rollback", values), *moot]
+        if found is None:  # its file may no longer be one of this work tree's
+            if not dry_run:
+                store.write(changes)
+            return Edit(store.require(record.id), record.text("target"), "")
+        data = found.removing(record.name)
         if not dry_run:
-            values = {"status": ROLLED_BACK, "removed_at": times.stamp(time.time())}
-            offers = store.select([IMPROVEMENT.name], status=PROPOSED)
-            moot = [r.change("delete") for r in offers if r.text("removes") == record.name]
-            changes = [record.change("rollback", values), *moot]
-            _commit(sheet, data, store, changes, not _made_file(store, sheet))
-        return Edit(store.require(record.id), sheet.name, sheet.diff(data))
+            _commit(found, data, store, changes, not _made_file(store, found))
+        return Edit(store.require(record.id), found.name, found.diff(data))
 
 
 def proposals(shelves: Shelves) -> list[View]:

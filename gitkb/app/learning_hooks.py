@@ -85,8 +85,7 @@ def _catch_up(kb: Kb) -> None:
                 break
     if outcomes:
         proposing.propose_unasked(shelves)
-        if not kb.card_of_branch:  # an edit there would be outside the card's work
-            improving.apply_if_opted_in(shelves)
+        improving.apply_if_opted_in(shelves)
     for outcome in (each for each in outcomes if each.result == scoring.FAILED):
         raise Failed(f"session '{outcome.session}' was not scored: {outcome.reason}")
 

@@ -81,6 +81,15 @@ class Sheet:
     def item(self, name: str) -> Item | None:
         return next((item for item in self.items if item.id == name), None)
 
+    def require_no_stray(self, name: str) -> None:
+        """Only the block is ours to edit, and agents read the item wherever it is."""
+        for number, line in enumerate(decode_document(self.data).split("\n"), 1):
+            if not self.item(name) and any(mark[1] == name for mark in _MARK.finditer(line)):
+                raise Refused(
+                    f"{self.name}:{number} has that guidance outside gitkb's block",
+                    "delete it there, or only its comment to keep it, and run this again",
+                )
+
     def says(self, text: str) -> bool:
         """Whether the file has this guidance already, in the block or outside it."""
         lines = _MARK.sub("", decode_document(self.data)).split("\n")

@@ -228,3 +228,54 @@ def test_guidance_never_holds_agents_to_a_decision_that_has_lapsed(repo):
 def test_guidance_loses_a_bullet_but_keeps_a_flag_or_emphasis():
     for text in ("--no-verify is not allowed", "**Never** guess", "*.lock files are generated"):
         assert tamed(text) == tamed(f"## - {text}") == text
+
+
+def test_guidance_left_outside_the_block_is_not_said_to_be_rolled_back(repo):
+    (name,) = proposed(repo, NO_TESTS)
+    repo.kb("accept", name)
+    path = repo.path / "AGENTS.md"
+    path.write_text("".join(x for x in path.read_text().splitlines(True) if "gitkb:" not in x))
+    assert "AGENTS.md:3" in repo.kb("learn", "rollback", name, code=1).err
+    assert repo.json("show", name)["status"] == "applied"
+
+
+def test_an_improvement_whose_file_has_left_the_project_can_be_rolled_back(repo, tmp_path):
+    (name,) = proposed(repo, NO_TESTS)
+    repo.kb("accept", name)
+    outside = (repo.path / "AGENTS.md").rename(tmp_path / "elsewhere.md")
+    (repo.path / "AGENTS.md").symlink_to(outside)
+    assert "has no item" in repo.kb("learn", "rollback", name).err
+    assert NO_TESTS[1] in outside.read_text()
+    repo.kb("reject", name)
+
+
+def test_a_removal_follows_its_item_to_another_file_or_says_that_it_found_none(repo):
+    for name in proposed(repo, NO_TESTS, LONG_REPLIES):
+        day = repo.json("accept", name)["applied_at"][:10]
+    path = repo.path / "AGENTS.md"
+    path.write_text(path.read_text().replace(day, "2020-01-01"))
+    offers = {each["text"]: each["id"] for each in repo.json("learn", "suggest")}
+    path = path.rename(repo.path / "CLAUDE.md")
+    repo.kb("accept", offers[NO_TESTS[1]])
+    assert NO_TESTS[1] not in path.read_text() and LONG_REPLIES[1] in path.read_text()
+    path.unlink()
+    assert "has no item" in repo.kb("accept", offers[LONG_REPLIES[1]]).err
+
+
+def test_nothing_is_applied_unasked_in_a_cards_worktree(repo):
+    repo.commit({"a.txt": "a\n"})
+    repo.git("config", "kb.learn.autoApply", "true")
+    work = repo.at(repo.json("lease", "take", repo.card("Work"))["worktree"])
+    seed(repo, [(1, 0.3, NO_TESTS)] * 2)
+    assert "[proposed]" in work.as_agent("learn", "suggest").out
+    assert not (work.path / "AGENTS.md").exists()
+    assert "[applied]" in repo.kb("learn", "suggest").out
+
+
+def test_a_new_file_that_hides_another_from_a_harness_is_pointed_out(repo):
+    repo.write({"CLAUDE.md": "# Rules\n"})
+    repo.kb("agent", "install", "cursor")
+    (name,) = proposed(repo, NO_TESTS)
+    assert "in place of" not in repo.kb("accept", name, "--dry-run").err
+    repo.kb("agent", "install", "pi")
+    assert "pi reads AGENTS.md in place of CLAUDE.md" in repo.kb("accept", name).err

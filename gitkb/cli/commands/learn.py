@@ -153,6 +153,13 @@ def _report(call: Call, verb: str, edit: "Edit", name: str, dry_run: bool) -> No
         call.out.hint(f"only this checkout has changed; commit {edit.target} to share it")
 
 
+def _warn_if_absent(call: Call, edit: "Edit") -> None:
+    if not edit.diff:
+        call.out.warn(
+            f"{edit.target} has no item with its mark here; if another branch has, run this there"
+        )
+
+
 def settle(
     call: Call, store: Store, record: Record, *, accept: bool, reason: str | None, dry_run: bool
 ) -> None:
@@ -162,6 +169,8 @@ def settle(
     if accept:
         edit = improving.apply(call.kb, store, record, dry_run=dry_run)
         _report(call, "Would apply" if dry_run else "Applied", edit, record.name, dry_run)
+        if record.text("removes"):
+            _warn_if_absent(call, edit)
     else:
         call.done("Rejected", store, improving.reject(store, record, reason))
 
@@ -175,10 +184,7 @@ def rollback(call: Call, name: str | None, dry_run: bool) -> None:
 
     edit = improving.roll_back(learning.Shelves(call.kb), name, dry_run=dry_run)
     _report(call, "Would roll back" if dry_run else "Rolled back", edit, name or "", dry_run)
-    if not edit.diff:
-        call.out.warn(
-            f"{edit.target} has no item with its mark here; if another branch has, run this there"
-        )
+    _warn_if_absent(call, edit)
 
 
 @learn.command()
