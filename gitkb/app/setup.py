@@ -10,7 +10,7 @@ from gitkb.git import Repo, content, transport
 from gitkb.git.addresses import repository_key
 from gitkb.git.transport import Outcome, Unreachable
 from gitkb.local import LocalState
-from gitkb.store import Store, publication, sync, upstream
+from gitkb.store import Store, publication, redactions, sync, upstream
 from gitkb.store.events import FORMAT_PATH, PERSONAL
 from gitkb.store.merging import format_at, require_store
 from gitkb.store.upstream import LAST_SEEN, REF, Upstream
@@ -145,7 +145,7 @@ def _store_branch(repo: Repo, remote: str) -> str | None:
     found = content.look_up(repo, [f"{ref}:{FORMAT_PATH}" for ref in branches])
     for ref in (ref for ref in branches if f"{ref}:{FORMAT_PATH}" in found):
         names = set(repo.run("ls-tree", "--name-only", ref).text.split("\n"))
-        if names <= {FORMAT_PATH, "events"} and format_at(repo, ref):
+        if names <= {FORMAT_PATH, "events", redactions.FOLDER} and format_at(repo, ref):
             return ref.removeprefix(prefix)
     return None
 
