@@ -11,6 +11,7 @@ from gitkb.agents import settings
 from gitkb.app import setup
 from gitkb.app.hook_files import HookFiles
 from gitkb.app.kb import Kb
+from gitkb.app.places import personal_folder
 from gitkb.cards.holding import FETCHED_TARGETS
 from gitkb.errors import KbError
 from gitkb.git import Repo
@@ -30,6 +31,8 @@ class Removal(NamedTuple):
 
 
 def deinit(kb: Kb, *, consent: bool) -> Removal:
+    if kb.wants_personal and not os.path.isdir(personal_folder()):
+        return Removal([], [], [])  # asking for it would start one
     store = kb.personal if kb.wants_personal else kb.own
     store.actor.require_person("remove gitkb's hooks and config")
     repo, done = store.repo, Removal([], [], [])

@@ -56,3 +56,8 @@ def test_it_works_on_a_store_that_cannot_be_read(dev):
 
 def test_an_agent_may_not(dev):
     assert "only a person" in dev.as_agent("deinit", code=1).err
+
+
+def test_it_starts_no_personal_store(solo):
+    assert solo.json("deinit", "--personal") == {"changes": [], "kept": []}
+    solo.kb("doctor", "--personal", code=1)

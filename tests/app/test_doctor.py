@@ -87,7 +87,8 @@ def test_what_is_optional_and_absent_is_healthy(solo):
 
 def test_without_a_store_it_says_to_init_and_starts_none(world):
     clone = Member(world, world.clone("plain").path)
-    assert "git kb init" in clone.kb("doctor", "--fix", code=1).out
+    said = clone.kb("doctor", "--fix", code=1).out
+    assert "git kb init" in said and "unchecked" not in said
     assert clone.tip() is None
 
 

@@ -55,7 +55,7 @@ def run(kb: Kb, *, fix: bool) -> Iterator[Outcome]:
             for name, check in _OF_A_STORE.items():
                 outcome = examine(name, store.label, functools.partial(check, store), fix=fix)
                 yield outcome
-                if outcome.seen is refs.NO_STORE:
+                if outcome.seen == refs.NO_STORE:
                     break
     if kb.code_if_any and not kb.wants_personal:
         for name, look in _OF_THE_PROJECT.items():

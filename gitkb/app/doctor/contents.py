@@ -8,8 +8,8 @@ from gitkb.app.doctor.outcomes import Problem, Seen
 from gitkb.errors import Failed
 from gitkb.git.objects import diff_trees
 from gitkb.lean import sqlite3
-from gitkb.store import Store, tables
-from gitkb.store.events import Damaged
+from gitkb.store import Store, redactions, tables
+from gitkb.store.events import PERSONAL, Damaged, Event
 from gitkb.store.index import Incomplete, index_path
 from gitkb.store.ingest import Ingest
 from gitkb.store.loading import read_events
@@ -33,16 +33,31 @@ def events(store: Store) -> Seen:
     if tip is None:
         raise _UNREADABLE
     files = [entry for entry in diff_trees(repo, None, tip)[1] if entry.path.startswith("events/")]
+    (markers,) = redactions.at(repo, tip)
+    of_redacted: dict[str, list[Event]] = {marker.record: [] for marker in sorted(markers)}
+    notes = []
     try:
-        read = zip(files, read_events(repo, files), strict=True)
-        notes = [f"{entry.path}: {found}" for entry, found in read if isinstance(found, Damaged)]
+        for entry, found in zip(files, read_events(repo, files), strict=True):
+            if isinstance(found, Damaged):
+                notes.append(f"{entry.path}: {found}")
+            elif found.record in of_redacted:
+                of_redacted[found.record].append(found)
     except Incomplete:
         raise _UNREADABLE from None
     summary = counted(len(files) - len(notes), "event")
     if notes:
         summary += f"; {counted(len(notes), 'damaged event')} set aside"
     more = ["'git kb status --json' lists the rest"] * (len(notes) > _SHOWN)
-    return Seen(summary, notes=notes[:_SHOWN] + more)
+    flag = " --personal" * (store.label == PERSONAL)
+    problems = [
+        Problem(
+            f"the redacted text of {held[0].kind} {record[:8]} is back in the store's history",
+            f"run 'git kb redact {record}{flag}' again, which erases every version of it",
+        )
+        for record, held in of_redacted.items()
+        if len(redactions.surviving(held)) < len(held)  # as after a merge made with plain git
+    ]
+    return Seen(summary, problems, notes[:_SHOWN] + more)
 
 
 def index(store: Store) -> Seen:

@@ -11,7 +11,7 @@ from gitkb.errors import Failed
 from gitkb.git import GitError, Repo, transport
 from gitkb.git.objects import NewCommit, TreeEntry, read_blobs
 from gitkb.git.repo import NO_HOOKS, OFFLINE
-from gitkb.store import Store
+from gitkb.store import Store, redactions, rewriting
 from gitkb.store.merging import lacking
 from gitkb.store.upstream import LAST_SEEN, REF, TRACKING_ROOT
 from gitkb.text import counted
@@ -176,16 +176,24 @@ def _mend(store: Store, tip: str) -> None:
 def _rebuild(store: Store, tip: str, earlier: Sequence[str]) -> None:
     """Go on from the latest whole commit, with every file that can be read in those after it."""
     repo, base, files = store.repo, None, dict[str, TreeEntry]()
-    for commit in [tip, *earlier[:_TRIED_TIPS]]:
+    commits = [tip, *earlier[:_TRIED_TIPS]]
+    markers = redactions.at(repo, *commits)
+    every = set[redactions.Marker]().union(*markers)
+    for commit, known in zip(commits, markers, strict=True):
+        unknown = every - known
         if base is None and _walk(repo, commit) is None:
-            base = commit
-        files |= {entry.path: entry for entry in _readable_files(repo, commit)}
+            is_tainted = redactions.taint(repo, commit, unknown)
+            base = rewriting.without(store, commit, unknown) if is_tainted else commit
+        readable = _readable_files(repo, commit)
+        files |= {e.path: e for e in readable if not redactions.is_erased(e.path, unknown, every)}
     if not files:
         raise Failed("nothing of the store can be read", "restore the git directory from a backup")
     parents, author = [base] if base else [], store.actor.identity
     mended = NewCommit(parents, author, store.now(), "restore", entries=list(files.values()))
     store.writer.move(tip, store.writer.build(mended), "doctor")
     repo.attempt("reflog", "expire", "--stale-fix", "--expire=never", REF, config=NO_HOOKS)
+    if any(known != every for known in markers):
+        rewriting.forget(store, repo.refs(REF)[REF], is_news=markers[0] != every)
 
 
 def _readable_files(repo: Repo, commit: str) -> list[TreeEntry]:

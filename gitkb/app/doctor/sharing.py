@@ -79,7 +79,8 @@ def remote(store: Store) -> Seen:
         theirs = transport.fetch(repo, link.remote, link.ref, held, timeout)
         lost = {oid for commit in known.values() for oid in lacking(repo, commit, theirs)}
         waiting = lacking(repo, tip, theirs) - lost
-        is_stale = bool(theirs and redactions.to_overwrite(repo, tip, theirs))
+        own, other = redactions.at(repo, tip, theirs)
+        is_stale = bool(theirs and redactions.taint(repo, theirs, own - other))
     problems = []
     message = f"'{link.remote}' has lost {counted(len(lost), 'event')}: {link.ref} was rewound"
     if theirs is None:
@@ -87,13 +88,17 @@ def remote(store: Store) -> Seen:
     if lost or (known and theirs is None):
         problems.append(_restoring(store, message, exchange))
     elif is_stale:
-        problems.append(_restoring(store, f"'{link.remote}' still has redacted text", exchange))
+        records = " ".join(sorted({marker.record for marker in own - other}))
+        message = f"'{link.remote}' still has redacted text"
+        problems.append(_restoring(store, message, exchange, f"redact {records}"))
     notes = [f"{counted(len(waiting), 'event')} not published yet"] * bool(waiting and not problems)
     found = "has all that it was given" if theirs else "has no store yet"
     return Seen(f"'{link.remote}' {found}", problems, notes)
 
 
-def _restoring(store: Store, message: str, exchange: sync.Exchange) -> Problem:
+def _restoring(
+    store: Store, message: str, exchange: sync.Exchange, command: str = "doctor --fix"
+) -> Problem:
     if publication.denied_since(store):
-        return Problem(message, "ask someone who may push there to run 'git kb doctor --fix'")
+        return Problem(message, f"ask someone who may push there to run 'git kb {command}'")
     return Problem(message, "restore it by publishing this clone's store", exchange.sync)
