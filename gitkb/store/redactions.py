@@ -31,6 +31,12 @@ def in_tree(listing: bytes | None) -> set[Marker]:
     return {Marker(record.decode(), event.decode()) for record, event in found}
 
 
+def among(paths: Iterable[str]) -> set[Marker]:
+    names = (path.removeprefix(f"{FOLDER}/") for path in paths if path.startswith(f"{FOLDER}/"))
+    found = (re.fullmatch(r"([0-9a-f]{20})\.([0-9a-f]{32})", name) for name in names)
+    return {Marker(*each.groups()) for each in found if each}
+
+
 def at(repo: Repo, *commits: str | None) -> list[set[Marker]]:
     from gitkb.git.objects import read_blobs
 

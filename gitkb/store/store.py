@@ -191,6 +191,21 @@ class Store(Reader):
             marks = {**marks, "project": project}
         return creation._replace(set={**creation.set, **marks}) if marks else creation
 
+    def _since_redaction(self, record: Record, seen: list[str]) -> list[str]:
+        """Readers ignore an edit that does not descend from its record's redactions."""
+        from gitkb.store.redactions import is_redaction
+
+        history = self.events(record.id)
+        redactions = [event.id for event in history if is_redaction(event)]
+        if not redactions or any(event.id in seen for event in history):
+            return seen
+        if seen:
+            raise Refused(
+                f"nothing was written: that version of {record.kind} '{record.name}' was redacted",
+                f"start again from 'git kb show {record.name}'",
+            )
+        return redactions
+
     def _stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
         clock = self.highest_clock()
         known = self.many({change.record for change in changes})
@@ -214,6 +229,8 @@ class Store(Reader):
                     raise Refused(f"{before.kind} '{before.name}' was redacted", _restore(before))
                 clock = min(clock + 1, MAX_CLOCK)
                 seen = heads.get(change.record, []) if change.seen is None else list(change.seen)
+                if before and change.seen is not None and set(seen).isdisjoint(before.heads):
+                    seen = self._since_redaction(before, seen)
                 header = {"clock": clock, "seen": seen, **common}
             if not before and change.action in ("create", "import"):
                 change = self._marked(change)

@@ -84,11 +84,15 @@ class Exchange:
                 require_store(self._repo, theirs, f"'{ref}' on '{remote}'", known.get(REF))
             earlier = {known.get(LAST_SEEN), known.get(self._upstream.tracking)}
             lost = max(self._lost(tip, theirs) for tip in earlier)
-            received = 0
+            received, unknown = 0, set[redactions.Marker]()
             if theirs:
-                received = count_events(diff_trees(self._repo, known.get(REF), theirs)[1])
+                only_ours, only_theirs = diff_trees(self._repo, known.get(REF), theirs)
+                unknown = redactions.among(entry.path for entry in only_ours)
+                received = count_events(
+                    [e for e in only_theirs if not redactions.is_erased(e.path, unknown, ())]
+                )
                 self._store.absorb(theirs)
-            if known.get(LAST_SEEN) != theirs:
+            if known.get(LAST_SEEN) != theirs or unknown:  # absorbing a tainted tip drops that ref
                 self._repo.set_ref(LAST_SEEN, theirs)
         self._theirs = theirs
         self.report = self.report._replace(
