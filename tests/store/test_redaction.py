@@ -107,7 +107,8 @@ def test_a_document_leaves_its_folder_can_be_written_again_and_copies_are_named(
     slip = repo.json("doc", "write", "-w", "w", "pay", SLIP)["id"]
     repo.kb("doc", "sync", "-w", "w")
     copy = add(repo, f"As they said: {SLIP}")
-    assert repo.json("redact", slip, "--yes")["quoted_in"] == [{"id": copy, "kind": "fact"}]
+    named = repo.json("redact", slip, "--yes")["quoted_in"]
+    assert named == [{"id": copy, "kind": "fact", "store": "project"}]
     erase(repo, copy)
     assert traces(repo) == []
     repo.kb("doc", "write", "-w", "w", "pay", "clean")

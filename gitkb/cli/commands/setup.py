@@ -194,7 +194,7 @@ def sync(call: Call, source: str | None, target: str | None, branch: str | None)
         )
         return call.out.hint(f"to share it, run 'git kb init{flag} --remote NAME-OR-URL'")
     report = Exchange(store, store.upstream).sync()
-    if store.select(["document"], deleted=True, last=1):
+    if store.select("document", deleted=None, last=1):
         from gitkb.app import folders
 
         folders.drop_redacted(call.kb, store)
