@@ -5,7 +5,7 @@ import os
 from gitkb.app.kb import Kb
 from gitkb.lean import TYPE_CHECKING
 from gitkb.local import LocalState
-from gitkb.store import Record, Store
+from gitkb.store import Record, Store, redactions
 from gitkb.store.events import PERSONAL
 from gitkb.store.kinds import as_slug
 
@@ -61,6 +61,18 @@ def sync_if_present(kb: Kb, store: Store, workspace: Record, *, record_edits: bo
 
 def drop_redacted(kb: Kb, store: Store) -> None:
     """A folder otherwise keeps its copy of a redacted document until its next sync."""
-    if any(each.fields.get("redacted") for each in store.select(["document"], deleted=True)):
-        for workspace in store.select("workspace"):
-            sync_if_present(kb, store, workspace, record_edits=False)
+    redacted = redactions.records(store.repo, *store.tips)
+    if not (redacted and store.select(["document"], id=redacted, deleted=None)):
+        return
+    from gitkb.git import worktrees
+    from gitkb.work.folder import Folder
+
+    roots = [each["worktree"] for each in worktrees.listing(kb.code)] if kb.code_if_any else []
+    places = [kb, *(Kb(folder=root) for root in roots if os.path.isdir(root))]
+    local = LocalState.of_clone(store.repo)
+    for workspace in store.select("workspace", deleted=None):
+        paths = {path_of(at, store, workspace)[0] for at in places if workspace.text("slug")}
+        for path in sorted(filter(os.path.isdir, paths)):
+            folder = Folder(store, workspace, path, local, ignored=False, versioned=False)
+            left = folder.drop_redacted().items()
+            kb.warnings += [f"{os.path.join(path, name)}: {why}" for name, why in left]

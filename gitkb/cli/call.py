@@ -11,6 +11,7 @@ import click
 
 from gitkb.cli.output import Line, Output
 from gitkb.errors import BadInput, KbError
+from gitkb.text import printable
 
 if TYPE_CHECKING:
     from gitkb.app.kb import Kb
@@ -69,7 +70,8 @@ class Call:
         return view
 
     def confirm(self, question: str) -> bool:
-        return sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(question, err=True)
+        is_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+        return is_terminal and click.confirm(printable(question), err=True)
 
     def finish(self, succeeded: bool) -> None:
         if "kb" in self.__dict__:

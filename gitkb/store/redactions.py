@@ -44,6 +44,11 @@ def at(repo: Repo, *commits: str | None) -> list[set[Marker]]:
     return [in_tree(listing) for listing in read_blobs(repo, names)]
 
 
+def records(repo: Repo, *commits: str | None) -> set[str]:
+    """Those that were ever redacted, whether or not they were written again since."""
+    return {marker.record for markers in at(repo, *commits) for marker in markers}
+
+
 def is_erased(path: str, unknown: Collection[Marker], every: Collection[Marker]) -> bool:
     """For a file from a tip that did not know some markers. Redactions hold no text, and stay."""
     name = path.rpartition("/")[2]

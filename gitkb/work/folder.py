@@ -5,6 +5,7 @@ here from one made elsewhere. An edit made on both sides is written as concurren
 so it becomes an ordinary conflict and neither version is lost.
 """
 
+import functools
 import hashlib
 import os
 import re
@@ -14,13 +15,14 @@ from typing import NamedTuple
 from gitkb import text
 from gitkb.errors import Refused
 from gitkb.local import LocalState
-from gitkb.store import Change, Record, Store
+from gitkb.store import Change, Record, Store, redactions
 from gitkb.store.events import DELETE, MAX_EVENT_BYTES
 from gitkb.store.store import secret_in
 from gitkb.work import documents
 
 _IGNORE_ALL = "# These documents live in the gitkb store; see 'git kb doc sync'.\n*\n"
-_LOSING_COPY = re.compile(r".*\.conflict-[0-9a-f]{8}\.md")
+_LOSING_COPY = re.compile(r"(.*)\.conflict-([0-9a-f]{8})\.md")
+_REDACTED = "its document was redacted; delete the file, or clean it and use 'git kb doc write -F'"
 
 
 class FolderSync(NamedTuple):
@@ -82,6 +84,36 @@ class Folder:
             self._refresh(files)
             self._local.set(self._key, self._baseline)
         return self._report
+
+    def drop_redacted(self) -> dict[str, str]:
+        """Remove copies of redacted versions and no other file. Returns those that must stay."""
+        with self._store.writer.locked():
+            self._baseline = self._local.get(self._key) or {}
+            paths = list(filter(self._is_redacted, self._baseline))
+            for path in paths:
+                known = str(self._baseline[path][0])
+                is_gone = not os.path.lexists(os.path.join(self._root, path))
+                if is_gone or self._replace(path, known, None):
+                    del self._baseline[path]
+            if paths:
+                self._local.set(self._key, self._baseline)
+        return dict.fromkeys(self._report.skipped, _REDACTED)
+
+    @functools.cached_property
+    def _redacted(self) -> set[str]:
+        return redactions.records(self._store.repo, *self._store.tips)
+
+    def _is_redacted(self, path: str) -> bool:
+        """Whether the version that a file last agreed with has since been erased."""
+        if path not in self._baseline or not self._redacted:
+            return False
+        heads, copy = self._baseline[path][1], _LOSING_COPY.fullmatch(path)
+        assert isinstance(heads, list)
+        paths = [copy[1] + suffix for suffix in documents.SUFFIXES] if copy else [path]
+        ids = {self._store.id_for("document", self._workspace.name, each) for each in paths}
+        events = [event for each in ids & self._redacted for event in self._store.events(each)]
+        versions = (copy[2],) if copy else tuple(heads)
+        return bool(events) and not any(event.id.startswith(versions) for event in events)
 
     def _is_marked(self) -> bool:
         return os.path.exists(os.path.join(self._root, ".gitignore" if self._ignored else ""))
@@ -146,6 +178,9 @@ class Folder:
                 if document and there == known and self._target(path) and not self._versioned:
                     changes.append(document.change(DELETE))
                     self._report.deleted.append(path)
+                continue
+            if self._is_redacted(path):
+                self._report.skipped[path] = _REDACTED
                 continue
             if self._versioned and self._is_earlier_version(path, here):
                 self._report.skipped[path] = (
