@@ -62,7 +62,7 @@ def _lines(store: Store, records: Sequence[Record]) -> set[str]:
 def _holding(store: Store, lines: Iterable[str]) -> set[str]:
     """The ids of the records that have one of the lines in any version."""
     wanted = "".join(f"{line}\n" for line in lines).encode()
-    search = ("grep", "-zlF", "--no-color", "-f", "-", REF)
+    search = ("grep", "-zlF", "-f", "-", REF)
     found = store.repo.attempt(*search, stdin=wanted).text if wanted else ""
     names = (parse_path(each.partition(":")[2]) for each in found.split("\0"))
     return {name.record for name in names if name}

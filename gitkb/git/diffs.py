@@ -126,7 +126,7 @@ def line_author(repo: Repo, revision: str, path: str, line: int) -> str | None:
     blame = repo.attempt(
         "blame",
         "--porcelain",
-        "--ignore-revs-file=",
+        "--no-ignore-revs-file",
         "--no-textconv",
         f"-L{line},{line}",
         revision,

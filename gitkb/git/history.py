@@ -7,7 +7,7 @@ from gitkb.git.diffs import FileChange, parse_raw
 from gitkb.git.repo import OFFLINE, Repo
 from gitkb.lean import NamedTuple
 
-_LOG = ("log", "--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv")
+_LOG = ("log", "--no-ext-diff", "--no-textconv")
 _FORMAT = "--format=%H%x00%aI%x00%an%x00%s%x00%B%x01"
 _MOST_COMMITS = 20_000
 
@@ -35,8 +35,13 @@ def touching(repo: Repo, path: str, most: int) -> list[Commit]:
 
 def blamed(repo: Repo, path: str, line: int) -> Commit | None:
     """The commit that last changed a line; None if that is not committed yet."""
-    blame = ("blame", "--porcelain", "-w", f"-L{line},{line}", "--", path)
-    oid = repo.run(*blame).text.partition(" ")[0]
+    options = ("--porcelain", "-w", f"-L{line},{line}", "--", path)
+    # A global blame.ignoreRevsFile often names a file that this repository lacks, which is fatal.
+    found = (
+        repo.attempt("blame", *options).text
+        or repo.run("blame", "--no-ignore-revs-file", *options).text
+    )
+    oid = found.partition(" ")[0]
     return _commits(repo.run(*_LOG, _FORMAT, "-1", oid, "--").text)[0] if oid.strip("0") else None
 
 

@@ -123,7 +123,8 @@ def require_room_for(repo: Repo, branch: str, oid: str) -> None:
 def fast_forward(repo: Repo, branch: str, old: str, new: str) -> None:
     folder = worktrees.by_branch(repo).get(branch)
     where = Repo.discover(folder) if folder else repo
-    command = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new]
+    only = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+    command = ["merge", "--quiet", *only, new]
     if folder is None:
         command = ["update-ref", "-m", "gitkb: merge", f"refs/heads/{branch}", new, old]
     # Detached, so that Ctrl-C cannot leave half of the files updated.

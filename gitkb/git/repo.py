@@ -19,6 +19,18 @@ OFFLINE = head_start.OFFLINE
 _ALWAYS_FINISHED = frozenset(
     {"config", "read-tree", "reflog", "switch", "update-index", "update-ref", "worktree"}
 )
+# These obey the user's tastes in what they print, and we parse it or pass it on as UTF-8.
+_OBEYING_TASTES = frozenset({"blame", "commit-tree", "grep", "log", "reflog", "rev-list"})
+_PLAIN = {
+    "color.diff": "false",
+    "color.grep": "false",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.follow": "false",
+    "log.showRoot": "true",
+    "log.showSignature": "false",
+    "submodule.recurse": "false",
+}
 
 
 class NotARepository(Failed):
@@ -79,6 +91,8 @@ class Repo:
         return self.worktree or self.git_dir
 
     def argv(self, args: Sequence[str], config: Mapping[str, str] | None = None) -> list[str]:
+        if next((word for word in args if not word.startswith("-")), "") in _OBEYING_TASTES:
+            config = {**_PLAIN, **(config or {})}
         settings = [word for pair in (config or {}).items() for word in ("-c", "=".join(pair))]
         return ["git", *settings, *args]
 

@@ -77,5 +77,5 @@ def _review(now: Standing, config: Config) -> Iterator[Flag]:
         yield Flag("review-submitted", NOTES if counts else effect(NOTES), message)
     if now.overturned:
         is_excused = not review.session or now.is_signed_off or standing.rows(review, "waivers")
-        message = "an earlier review of this same commit asked for changes"
+        message = "an earlier review of this same change asked for changes"
         yield Flag("review-overturned", NOTES if is_excused else WARNS, message)

@@ -71,7 +71,7 @@ class _Write(NamedTuple):
 
 def _last_write(store: Store) -> _Write | None:
     """From the reflog, which holds this clone's writes in the order they really happened."""
-    walk = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", REF, "--")
+    walk = ("log", "--walk-reflogs", "--format=%H %gs", REF, "--")
     undone = set()
     for line in store.repo.attempt(*walk).text.splitlines():
         commit, reason, actor, order, *_ = *line.split(" "), "", "", ""

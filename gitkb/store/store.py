@@ -177,7 +177,7 @@ class Store(Reader):
         subject, paths = _subject(changes), list[str]()
 
         def files() -> Iterator[tuple[str, bytes]]:
-            for path, data in self._stamped(changes):
+            for path, data in self.stamped(changes):
                 if len(paths) < _VERIFIED_PATHS:
                     paths.append(path)
                 yield path, data
@@ -206,7 +206,7 @@ class Store(Reader):
             )
         return redactions
 
-    def _stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
+    def stamped(self, changes: Sequence[Change]) -> Iterator[tuple[str, bytes]]:
         clock = self.highest_clock()
         known = self.many({change.record for change in changes})
         heads = {record.id: list(record.heads) for record in known.values()}

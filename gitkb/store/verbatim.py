@@ -34,7 +34,7 @@ def write(store: Store, plan: Callable[[], tuple[Sequence[Change], Sequence[File
             store.write(changes)
             return
         subject = f"import {len(files) + len(changes)} events"
-        contents = itertools.chain(files, store._stamped(changes))
+        contents = itertools.chain(files, store.stamped(changes))
         commit = NewCommit([parent], store.actor.identity, store.now(), subject, contents)
         tip = store.writer.build(commit, [path for path, _ in files[:_VERIFIED_PATHS]])
         try:

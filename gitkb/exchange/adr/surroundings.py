@@ -85,7 +85,7 @@ class Code:
         if not (self._code and self._folder):
             return {}
         run, within = self._code.attempt, ("--", posixpath.dirname(self._folder) or ".")
-        options = ("-z", "--name-only", "--no-renames", "--no-show-signature", "--format=/%ct")
+        options = ("-z", "--name-only", "--no-renames", "--format=/%ct")
         found: dict[str, str] = {}
         when = ""
         for word in run("--literal-pathspecs", "log", *options, *within).text.split("\0"):
