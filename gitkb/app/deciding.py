@@ -15,6 +15,7 @@ from gitkb.landing.work import Desk, Work
 from gitkb.local import LocalState
 from gitkb.review import lessons, standing
 from gitkb.store import Change, Record, Store
+from gitkb.text import first_line
 
 CHANGES = "changes"
 
@@ -162,6 +163,7 @@ def sign_off(
         raise Refused(f"card '{card.name}' has no work to sign off", "see 'git kb queue'")
     if approve or commit:
         _require_seen(desk, work, commit)
+    answered: list[Record] = []
 
     def plan(current: Record) -> list[Change]:
         approval.require_unescalated(current)
@@ -173,11 +175,13 @@ def sign_off(
                 "to approve it all the same, say why with -m",
                 tuple(objections[:10]),
             )
+        answered[:] = standing.requests_for_changes(store, current, work.commit) if approve else ()
         values = {
             "verdict": standing.APPROVE if approve else CHANGES,
             "plan": approval.plan_of(current),
             **({"message": message} if message else {}),
             **({"review": now.review.id} if now.review else {}),
+            **({"answers": [each.id for each in answered]} if answered else {}),
         }
         changes = [reports.creation(standing.SIGNOFF, card.id, work.commit or "", values)]
         changes += [] if approve else _sending_back(desk, current, message)
@@ -191,6 +195,9 @@ def sign_off(
     if approve:
         merging.note_reviewed(desk, work)  # so that a later commit cannot land in its place unseen
         _say_what_is_overruled(desk, standing.of(store, decided.card, work.commit))
+    for request in (each for each in answered if each.author != str(store.actor.identity)):
+        said = first_line(request.text("message"))
+        desk.warn(f"this overrules {request.author}, who asked for changes: {said}")
     return decided
 
 

@@ -1,7 +1,7 @@
 """Where a card stands, by its stored reviews and what people have said to them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitkb.cards import approval
@@ -67,6 +67,18 @@ class Standing(NamedTuple):
         return self.skipped or bool(signoff and has_seen and signoff.text("message"))
 
 
+def _requests(found: Sequence[Record], commit: str | None) -> list[Record]:
+    signoffs = [r for r in found if _is_a_persons(r) and r.text("type") == SIGNOFF]
+    signoffs = [each for each in signoffs if each.text("commit") == commit]
+    answered = {name for each in signoffs for name in each.items("answers")}
+    return [r for r in signoffs if r.text("verdict") != APPROVE and r.id not in answered]
+
+
+def requests_for_changes(store: Store, card: Record, commit: str | None) -> list[Record]:
+    """Those that no approval names. One given without knowing of them does not hide them."""
+    return _requests(store.select("report", card=card.id), commit)
+
+
 def of(store: Store, card: Record, commit: str | None) -> Standing:
     found, plan = store.select("report", card=card.id), approval.plan_of(card)
     current = [each for each in found if (each.text("commit"), each.text("plan")) == (commit, plan)]
@@ -80,11 +92,11 @@ def of(store: Store, card: Record, commit: str | None) -> Standing:
     review, resolution = last(whole, REVIEW) or last(current, REVIEW), last(current, RESOLUTION)
     once_failed = review and any(_objects_to(r, review) for r in filter(_is_review, found))
     # Editing the plan voids an approval, but is no answer to a request for changes.
-    answer = last([each for each in found if each.text("commit") == commit], SIGNOFF)
-    is_sent_back = answer and answer.text("verdict") != APPROVE
+    unanswered = last(_requests(found, commit), SIGNOFF)
+    approvals = [each for each in current if each.text("verdict") == APPROVE]
     return Standing(
         review,
-        answer if is_sent_back else last(current, SIGNOFF),
+        unanswered or last(approvals, SIGNOFF),
         review or last(found, REVIEW),
         last(found, SIGNOFF),
         skipped=bool(resolution and resolution.text("choice") == SKIP),

@@ -8,6 +8,7 @@ from gitkb import reports
 from gitkb.cards import approval
 from gitkb.errors import Refused
 from gitkb.store.events import Origin
+from tests.cards.team import unreachable
 from tests.review.reviewers import BAD, GOOD, answer, planned
 
 AGENT = {"GITKB_SESSION": "agent-1"}
@@ -245,6 +246,23 @@ def test_editing_the_plan_does_not_answer_a_request_for_changes(solo):
     assert flags(solo, card) == ["changes-requested"]
     solo.kb("signoff", card, "--approve")
     assert flags(solo, card) == []
+
+
+def test_an_approval_overrules_only_the_requests_that_its_clone_had(world, dev, lead):
+    card, _ = dev.offer({"src/cart.py": GOOD})
+    lead.kb("sync")
+    lead.kb("queue", card)
+    dev.kb("signoff", card, "--changes", "-m", "Add a test")
+    with unreachable(world):
+        for number in range(5):  # so that the approval comes last in the log
+            lead.fact(f"Fact {number}")
+        lead.kb("signoff", card, "--approve")
+    lead.kb("sync")
+
+    assert lead.json("queue", card)["signoff"]["message"] == "Add a test"
+    warning = lead.kb("signoff", card, "--approve").err
+    assert "overrules Clone DEV <dev@example.com>, who asked for changes: Add a test" in warning
+    assert lead.json("queue", card)["signoff"]["verdict"] == "approve"
 
 
 def test_rewording_a_commit_does_not_hide_that_its_review_failed(solo, reviewer):
