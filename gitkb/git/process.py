@@ -114,6 +114,10 @@ def run(
             pass_fds=keep_open if os.name == "posix" else (),
         )
     except FileNotFoundError as error:
+        if cwd and not os.path.isdir(cwd):
+            raise Failed(
+                f"the folder '{cwd}' is gone", "if it was moved, start gitkb again where it is now"
+            ) from None
         raise Failed(
             f"cannot run '{argv[0]}': '{error.filename}' was not found",
             f"install {os.path.basename(argv[0])} and put it on PATH",

@@ -1,5 +1,10 @@
 """Which store a record goes to."""
 
+import pytest
+
+from gitkb.errors import Failed
+from gitkb.git import Repo
+
 
 def test_personal_records_are_labelled_and_never_published(world, a):
     note = a.fact("my own note", "--personal")
@@ -86,3 +91,11 @@ def test_the_personal_store_refuses_a_projects_repository_however_it_is_named(wo
     a.kb("sync", "--to", records.path)
     assert "never merged" in world.here.kb("sync", "--personal", "--to", records.path, code=1).err
     assert world.remote.texts() == records.texts() == []
+
+
+def test_a_repository_that_moves_under_a_running_process_is_not_blamed_on_git(repo):
+    opened = Repo.discover(str(repo.path))
+    repo.path.rename(repo.path.with_name("moved"))
+
+    with pytest.raises(Failed, match="is gone"):
+        opened.refs("refs/kb")

@@ -28,6 +28,16 @@ def escapes(clone, command, *arguments):
     return "\\x1b" in said or "\\u001b" in said
 
 
+def watch(screen, terminal):
+    """All that a terminal shows until the program on it ends."""
+    os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):
+        while more := file.read(1 << 16):
+            shown += more
+    return shown.decode()
+
+
 def events():
     values = dict.fromkeys(TEXTS, f"word {HOSTILE}") | {name: [HOSTILE] for name in LISTS}
     values |= {"area": "net", "workspace": "net", "card": IDS["card"], "files": ["*", HOSTILE]}
@@ -73,13 +83,22 @@ def test_in_an_export_to_a_terminal(solo):
         screen, terminal = os.openpty()
         tty.setraw(terminal)
         process = solo.start("gitkb", "export", form, "-", stdout=terminal)
-        os.close(terminal)
-        shown = b""
-        with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):
-            while more := file.read(1 << 16):
-                shown += more
+        shown = watch(screen, terminal)
         process.communicate()
-        assert b"word" in shown and not RAW.search(shown.decode()), form
+        assert "word" in shown and not RAW.search(shown), form
+
+
+def test_in_a_question(solo):
+    solo.git("config", "core.hooksPath", f"tracked {HOSTILE}")
+    screen, terminal = os.openpty()
+    tty.setraw(terminal)
+    process = solo.start("gitkb", "init", stdin=terminal, stderr=terminal)
+    os.write(screen, b"n\n")
+
+    shown = watch(screen, terminal)
+
+    process.communicate()
+    assert "[y/N]" in shown and "\\x1b" in shown and not RAW.search(shown)
 
 
 def test_in_a_files_name(solo):
