@@ -92,7 +92,7 @@ def test_in_a_question(solo):
     solo.git("config", "core.hooksPath", f"tracked {HOSTILE}")
     screen, terminal = os.openpty()
     tty.setraw(terminal)
-    process = solo.start("gitkb", "init", stdin=terminal, stderr=terminal)
+    process = solo.start("gitkb", "init", env={"NO_COLOR": "1"}, stdin=terminal, stderr=terminal)
     os.write(screen, b"n\n")
 
     shown = watch(screen, terminal)
