@@ -1,13 +1,12 @@
 """Ten times the usual size must cost no more than ten times as much.
 
 Start-up would hide faster growth, so each cost is what a size adds to that of the least input.
-It is CPU time, which other load disturbs least. The limit leaves room for noise; a cost that grew
-with the square would show as 100.
+It is CPU time, and the least of several runs at each size, since other load only ever adds to it.
+The limit leaves room for noise; a cost that grew with the square would show as 100.
 """
 
 import json
 import resource
-import statistics
 import subprocess
 
 from tests.learn.lab import claude_entries
@@ -100,6 +99,6 @@ def run(world, results, rounds=3):
         # The two small ones are close, so their difference needs more samples.
         for each in (*(1, size) * 3, size * 10) * rounds:
             samples[each].append(_cpu_seconds(world, prepare, each))
-        least, usual, large = map(statistics.median, samples.values())
+        least, usual, large = map(min, samples.values())
         # What adds under a tenth to start-up is lost in its noise.
         results.ratio(name, large - least, max(usual - least, least / 10), _LIMIT)
