@@ -26,8 +26,11 @@ def _anchor(kb: Kb, store: Store, entry_files: list[str], project: str | None) -
 
 
 def globs_given(kb: Kb, store: Store, kind: str, given: Any) -> list[str]:
+    code = kb.code_if_any
+    if isinstance(given, list | tuple):
+        given = [anchors.from_here(code, each) if type(each) is str else each for each in given]
     files = entries.KINDS[kind].cleaned(store, {"files": given}).get("files") or []
-    return [anchors.from_root(kb.code_if_any, pattern) for pattern in files]
+    return [anchors.from_root(code, pattern) for pattern in files]
 
 
 def _inheriting(store: Store, values: Mapping[str, Any]) -> dict[str, Any]:

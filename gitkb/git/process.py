@@ -54,7 +54,8 @@ def remedy_for(stderr: str) -> str | None:
         return f"if no git command is running, remove '{path}' and run the command again"
     if "Read-only file system" in stderr or "unable to create directory for" in stderr:
         return "run the command where the git directory can be written, and has free space"
-    if re.search("No space left|Disk quota exceeded|Out of diskspace|File too large", stderr):
+    full = "No space left|Disk quota exceeded|Out of diskspace|File too large|unable to write file"
+    if re.search(full, stderr):
         return "free some disk space, then run the command again"
     return None
 

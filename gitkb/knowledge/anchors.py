@@ -36,6 +36,19 @@ def roots(patterns: Sequence[str]) -> list[str]:
     return sorted({globs.fixed_prefix(each) for each in patterns if not each.startswith("!")})
 
 
+def from_here(code: Repo | None, pattern: str) -> str:
+    """A glob that starts with ./ is meant from the current folder, whatever the root holds."""
+    if code is None or code.worktree is None:
+        return pattern
+    if pattern.startswith("!"):
+        return "!" + from_here(code, pattern[1:])
+    if pattern.startswith("./"):
+        here = os.path.relpath(os.getcwd(), code.worktree).replace(os.sep, "/")
+        if here.partition("/")[0] not in (".", ".."):
+            return globs.literal(here).lstrip("/") + pattern[1:]
+    return pattern
+
+
 def from_root(code: Repo | None, pattern: str) -> str:
     """A glob starts at the root. One that names nothing there may be a path as a shell has it."""
     if code is None or code.worktree is None:

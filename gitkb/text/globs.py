@@ -1,4 +1,4 @@
-"""Globs under gitignore rules.
+"""Globs under gitignore rules, in which brackets also match themselves.
 
 pathspec turns a glob into a regular expression once; callers cache the result, because importing
 pathspec costs more than a whole read. RE2 matches, so no glob can take exponential time.
@@ -14,6 +14,7 @@ from gitkb.lean import Any, NamedTuple
 _PLAIN = r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)"
 _SPECIAL = frozenset("*?[\\")
 _WILDCARD = r"[*?]|\[.*\]|\\.?"
+_BRACKETS = r"(?<![\\[])\[+[^]/]*\]+"
 
 
 class Glob(NamedTuple):
@@ -58,16 +59,39 @@ def translate(pattern: str) -> Glob:
     # Most anchors are `some/file` or `some/folder/**`, which need neither library.
     if plain := re.fullmatch(_PLAIN, pattern):
         return Glob(pattern, "", False, plain[1] or plain[2])
+    regex = _as_regex(pattern)
+    if "[" in pattern:
+        regex = _with_plain_brackets(pattern, regex)
+    pieces = re.split(_WILDCARD, pattern.removeprefix("!"))
+    fixed = max((piece.strip("/ ") for piece in pieces), key=len)
+    return Glob(pattern, regex, pattern.startswith("!"), fixed)
+
+
+def _as_regex(pattern: str) -> str:
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     try:
-        regex, include = GitIgnoreBasicPattern.pattern_to_regex(pattern)
+        regex: str | None = GitIgnoreBasicPattern.pattern_to_regex(pattern)[0]
     except ValueError:
         regex = None
     if regex is None:
         raise _invalid(pattern)
-    pieces = re.split(_WILDCARD, pattern.removeprefix("!"))
-    return Glob(pattern, regex, not include, max((p.strip("/ ") for p in pieces), key=len))
+    return regex
+
+
+def _with_plain_brackets(pattern: str, regex: str) -> str:
+    """Web frameworks name routes `app/[id]/page.tsx`, and git's pathspecs match that as typed."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0].replace("[", "\\[").replace("]", "\\]")
+
+    is_sound = _compiled(regex) is not None
+    if not (is_sound or re.search(r"\[[^]]*\w\w", pattern)):  # [z-a] is a slip, [user-id] a name
+        return regex
+    # All of them, or those that start a name, as in app/[id]/*.[jt]sx
+    forms = (re.sub(start + _BRACKETS, escaped, pattern) for start in ("", "(?<![^/!])"))
+    readings = dict.fromkeys([regex, *map(_as_regex, forms)])
+    return "|".join(filter(_compiled, readings)) or regex
 
 
 def literal(path: str) -> str:

@@ -135,6 +135,8 @@ def test_files_may_be_named_as_the_shell_has_them(repo):
     meant = {
         "net/dns.py": "src/net/dns.py",
         "./net/*.pyi": "src/net/*.pyi",
+        "./*.cfg": "src/*.cfg",
+        "./web/**": "src/web/**",
         "../top.txt": "/top.txt",
         f"{repo.path}/src/new.py": "src/new.py",
         f"{repo.path}/*.md": "/*.md",
@@ -170,3 +172,11 @@ def test_a_successor_covers_what_it_replaces_unless_it_names_its_own(repo):
     assert (second["files"], second["area"]) == (["*.py"], "style")
     third = repo.json("decide", "Format it", "--supersedes", "ADR-2", "--files", "src/**")
     assert third["files"] == ["src/**"]
+
+
+def test_a_route_in_brackets_is_found_by_its_own_name(repo):
+    repo.commit({"app/[id]/page.tsx": "a\n"})
+    repo.fact("The id is a slug", "--files", "app/[id]/page.tsx")
+    assert "The id is a slug" in repo.kb("why", "app/[id]/page.tsx").out
+    repo.commit({"app/[id]/page.tsx": "b\n"})
+    assert [entry["text"] for entry in repo.json("stale")] == ["The id is a slug"]

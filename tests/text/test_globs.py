@@ -34,3 +34,24 @@ def test_odd_names_match_and_a_hostile_glob_takes_no_time():
 def test_a_glob_that_cannot_match_is_refused(pattern):
     with pytest.raises(BadInput):
         globs.compile_glob(pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "other"),
+    [
+        ("app/[id]/page.tsx", "app/[id]/page.tsx", "app/[slug]/page.tsx"),
+        ("app/[id]/*.[jt]sx", "app/[id]/page.jsx", "app/[id]/page.css"),
+        ("app/[user-id]/**", "app/[user-id]/a/b.ts", "app/u/b.ts"),
+        ("[...slug].astro", "src/[...slug].astro", "src/slug.astro"),
+        ("app/[[...rest]]/", "app/[[...rest]]/page.tsx", "app/[...rest]/page.tsx"),
+        ("tiles/[z]-[x].ts", "tiles/[z]-[x].ts", "tiles/[x]-[z].ts"),
+        ("*.[ch]", "a.c", "a.ch"),
+        (globs.literal("app/[id]/a.ts"), "app/[id]/a.ts", "app/i/a.ts"),
+    ],
+)
+def test_brackets_also_match_themselves(pattern, path, other):
+    for sign, expected in (("", True), ("!", False)):
+        compiled = globs.compile_globs([*["**"] * bool(sign), sign + pattern])
+        assert bool(globs.matching(compiled, path)) is expected
+        assert bool(globs.matching(compiled, other)) is not expected
+    assert globs.fixed_prefix(pattern) in globs.prefixes(path)
