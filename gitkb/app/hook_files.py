@@ -132,9 +132,8 @@ class HookFiles:
         uncalled = ", ".join(h for h in self._wanted() if not self._is_run_by_git(h))
         broken = ", ".join(h for h in self._wanted() if not self._has_working_runner(h))
         faults = [(f"git does not call gitkb from {self.folder} for {uncalled}", True)]
-        return faults * bool(uncalled) + [(f"gitkb cannot start for {broken}", False)] * bool(
-            broken
-        )
+        outdated = [(f"gitkb cannot start, or its script is out of date, for {broken}", False)]
+        return faults * bool(uncalled) + outdated * bool(broken)
 
     def _is_run_by_git(self, hook: str) -> bool:
         is_executable = self._husky or os.access(os.path.join(self.folder, hook), os.X_OK)

@@ -31,6 +31,14 @@ _PLAIN = {
     "log.showSignature": "false",
     "submodule.recurse": "false",
 }
+# These would change what our paths mean, or what a diff looks like.
+_MISREADING = frozenset(
+    {"GIT_DIFF_OPTS", *(f"GIT_{how}_PATHSPECS" for how in ("GLOB", "ICASE", "LITERAL", "NOGLOB"))}
+)
+
+
+def _subcommand(args: Sequence[str]) -> str:
+    return next((word for word in args if not word.startswith("-")), "")
 
 
 class NotARepository(Failed):
@@ -43,7 +51,8 @@ class Repo:
         self.common_dir = common_dir
         self.worktree = worktree
         self._asked_as = git_dir
-        self.env = {**child_environment(), "GIT_DIR": git_dir, "LC_ALL": "C"}
+        inherited = {k: v for k, v in child_environment().items() if k not in _MISREADING}
+        self.env = {**inherited, "GIT_DIR": git_dir, "LC_ALL": "C"}
         if worktree:
             self.env["GIT_WORK_TREE"] = worktree
 
@@ -91,7 +100,7 @@ class Repo:
         return self.worktree or self.git_dir
 
     def argv(self, args: Sequence[str], config: Mapping[str, str] | None = None) -> list[str]:
-        if next((word for word in args if not word.startswith("-")), "") in _OBEYING_TASTES:
+        if _subcommand(args) in _OBEYING_TASTES:
             config = {**_PLAIN, **(config or {})}
         settings = [word for pair in (config or {}).items() for word in ("-c", "=".join(pair))]
         return ["git", *settings, *args]
@@ -123,7 +132,7 @@ class Repo:
     ) -> Result:
         result = self.attempt(*args, stdin=stdin, config=config, env=env)
         if result.code:
-            raise GitError(args[0], result.stderr)
+            raise GitError(_subcommand(args), result.stderr)
         return result
 
     def _answer(self, question: tuple[str, ...]) -> str:

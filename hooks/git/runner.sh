@@ -25,12 +25,25 @@ reference-transaction)
     ;;
 esac
 
-# -P keeps the repository's own files from being imported as Python modules.
+# -P and -E keep the project's own modules from standing in for Python's.
+isolated=-EP
+case :${PYTHONPATH-}: in *:"${package%/*}":*) isolated=-P ;; esac
+
+status=127
 if [ -x "$python" ] && [ -f "$package/__main__.py" ]; then
-    exec "$python" -P -m gitkb hooks run "$hook" "$@"
-elif command -v gitkb >/dev/null 2>&1; then
-    exec gitkb hooks run "$hook" "$@"
+    "$python" "$isolated" -m gitkb hooks run "$hook" "$@"
+    status=$?
+    # 1 is our "no", but also what Python says when an upgrade has cut it off from gitkb.
+    [ "$status" != 1 ] || "$python" "$isolated" -c 'import gitkb.__main__' 2>/dev/null || status=127
 fi
-echo "warning: gitkb was not found, so its $hook hook did not run" >&2
+if [ "$status" = 127 ] && command -v gitkb >/dev/null 2>&1 && gitkb --version >/dev/null 2>&1; then
+    gitkb hooks run "$hook" "$@"
+    status=$?
+fi
+case $status in
+0 | 1 | 129 | 130 | 141 | 143) exit "$status" ;; # an answer, or an interruption
+127) echo "warning: gitkb was not found, so its $hook hook did not run" >&2 ;;
+*) echo "warning: gitkb's $hook hook crashed with status $status, and COULD NOT CHECK" >&2 ;;
+esac
 echo "hint: install gitkb again, then run 'git kb init'" >&2
 case $hook in pre-*) [ "$(git config --type=bool kb.strict)" != true ] ;; esac

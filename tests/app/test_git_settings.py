@@ -70,3 +70,10 @@ def test_a_merge_keeps_its_text_and_moves_the_branch(clone, code):
     merges.fast_forward(code, "main", old, new)
 
     assert clone.git("log", "-1", "--encoding=UTF-8", "--format=%an %s") == f"{AUTHOR} Thé"
+
+
+@pytest.mark.parametrize("how", ["GLOB", "ICASE"])
+def test_the_users_way_of_naming_paths_is_not_applied_to_ours(repo, how):
+    env = {f"GIT_{how}_PATHSPECS": "1"}
+
+    assert repo.json("add", "fact", "net", "x", "--files", "docs/a.md", env=env)["files"]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.world import aws_key
+from tests.world import aws_key, command_lens
 
 LEAK = {"app.py": f'KEY = "{aws_key()}"\n'}
 
@@ -124,6 +124,33 @@ def test_the_hook_finds_gitkb_without_path_then_by_path_then_warns(repo):
     assert "AKIA****" in repo.run("git", "commit", "-m", "x", code=1).err
     repo.git("-c", "kb.strict", "commit", "-m", "x", env=bare_path, code=1)
     assert "gitkb was not found" in repo.run("git", "commit", "-m", "x", env=bare_path).err
+
+
+def test_the_projects_python_settings_do_not_reach_the_hook_but_reach_its_checks(repo):
+    repo.commit(command_lens("""sh -c 'echo "$PYTHONPATH" > "$SEEN"'"""))
+    repo.kb("trust", "--yes")
+    repo.stage({**LEAK, "src/types.py": "", "src/json.py": ""})
+    seen = repo.world.root / "seen"
+    env = {"PYTHONPATH": "src", "PYTHONHOME": "/gone", "SEEN": str(seen)}
+
+    assert "AKIA****" in repo.run("git", "commit", "-m", "x", env=env, code=1).err
+    assert seen.read_text() == "src\n"
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [(f'exec {sys.executable} -S "$@"', "was not found"), ("kill -9 $$", "COULD NOT CHECK")],
+    ids=["cut off from its packages", "killed"],
+)
+def test_a_python_that_fails_warns_and_lets_the_commit_through(world, repo, fault, said):
+    bare_path = {"PATH": os.environ["PATH"].split(os.pathsep, 1)[1]}
+    world.here.script("python", fault)
+    runner = repo.path / ".git/kb/hooks/pre-commit"
+    runner.write_text(runner.read_text().replace(sys.executable, str(world.root / "python")))
+    repo.stage({"a.py": "x = 1\n"})
+
+    repo.git("-c", "kb.strict", "commit", "-m", "x", env=bare_path, code=1)
+    assert said in repo.run("git", "commit", "-m", "x", env=bare_path).err
 
 
 def test_no_hooks_installs_none(world):

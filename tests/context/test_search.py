@@ -178,7 +178,8 @@ def test_the_semantic_extra_finds_meaning_and_stays_off_the_hooks(known):
     known.kb("edit", known.json("search", question)[0]["id"], "-m", "Lunch is at noon")
     assert known.json("search", "when do we eat")[0]["source"] == "dns"
     known.stage({"app.py": "x = 1\n"})
-    imported = known.run("git", "commit", "-m", "x", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    hook = ("gitkb", "hooks", "run", "pre-commit")
+    imported = known.run(*hook, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     assert "gitkb.lenses" in imported and "onnx" not in imported and "click" not in imported
 
 
