@@ -1,5 +1,6 @@
 """Writing entries with what only the code's repository knows: the content of their files."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,7 +23,11 @@ def _verification(store: Store) -> dict[str, Any]:
 def _anchor(kb: Kb, store: Store, entry_files: list[str], project: str | None) -> Any:
     """A personal entry for every project has no one set of files to remember."""
     is_global = store.label == PERSONAL and not project
-    return None if is_global else anchors.take(kb.code_if_any, entry_files)
+    anchor = None if is_global else anchors.take(kb.code_if_any, entry_files)
+    for start, oid in anchor["roots"].items() if anchor and kb.code.worktree else ():
+        if start and not oid and not os.path.lexists(os.path.join(kb.code.folder, start)):
+            kb.warnings.append(f"there is no '{start}' here, so that glob covers nothing yet")
+    return anchor
 
 
 def globs_given(kb: Kb, store: Store, kind: str, given: Any) -> list[str]:

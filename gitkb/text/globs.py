@@ -1,4 +1,4 @@
-"""Globs under gitignore rules, in which brackets also match themselves.
+"""Globs under gitignore rules, with `{a,b}` too, and in which brackets also match themselves.
 
 pathspec turns a glob into a regular expression once; callers cache the result, because importing
 pathspec costs more than a whole read. RE2 matches, so no glob can take exponential time.
@@ -12,9 +12,12 @@ from gitkb.errors import BadInput
 from gitkb.lean import Any, NamedTuple
 
 _PLAIN = r"([\w.-]+(?:/[\w.-]+)*)/\*\*|([\w.-]+(?:/[\w.-]+)+)"
-_SPECIAL = frozenset("*?[\\")
-_WILDCARD = r"[*?]|\[.*\]|\\.?"
+_SPECIAL = frozenset("*?[{\\")
+_WILDCARD = r"[*?]|[\[{].*[]}]|\\.?"
 _BRACKETS = r"(?<![\\[])\[+[^]/]*\]+"
+_CHOICE = r"(?<!\\)\{([^{},]*,[^{}]*)\}"
+_MOST_CHOICES = 256
+_LONGEST = 8192
 
 
 class Glob(NamedTuple):
@@ -59,12 +62,29 @@ def translate(pattern: str) -> Glob:
     # Most anchors are `some/file` or `some/folder/**`, which need neither library.
     if plain := re.fullmatch(_PLAIN, pattern):
         return Glob(pattern, "", False, plain[1] or plain[2])
-    regex = _as_regex(pattern)
-    if "[" in pattern:
-        regex = _with_plain_brackets(pattern, regex)
+    if len(pattern) > _LONGEST:
+        raise BadInput(f"a glob may have {_LONGEST:,} characters", "give several shorter ones")
+    regex = "|".join(map(_with_plain_brackets, _choices(pattern)))
     pieces = re.split(_WILDCARD, pattern.removeprefix("!"))
     fixed = max((piece.strip("/ ") for piece in pieces), key=len)
     return Glob(pattern, regex, pattern.startswith("!"), fixed)
+
+
+def _choices(pattern: str) -> list[str]:
+    """The glob as it is written, and each that its braces stand for."""
+    found, waiting = [pattern], [pattern] if "{" in pattern else []
+    while waiting:
+        each = waiting.pop()
+        if braces := re.search(_CHOICE, each):
+            before, after = each[: braces.start()], each[braces.end() :]
+            waiting += [before + choice + after for choice in braces[1].split(",")]
+        else:
+            found.append(each)
+        if len(found) + len(waiting) > _MOST_CHOICES + 1:
+            raise BadInput(
+                f"'{pattern}' stands for over {_MOST_CHOICES} globs", "use * for some of its braces"
+            )
+    return list(dict.fromkeys(found))
 
 
 def _as_regex(pattern: str) -> str:
@@ -79,12 +99,15 @@ def _as_regex(pattern: str) -> str:
     return regex
 
 
-def _with_plain_brackets(pattern: str, regex: str) -> str:
+def _with_plain_brackets(pattern: str) -> str:
     """Web frameworks name routes `app/[id]/page.tsx`, and git's pathspecs match that as typed."""
 
     def escaped(found: re.Match[str]) -> str:
         return found[0].replace("[", "\\[").replace("]", "\\]")
 
+    regex = _as_regex(pattern)
+    if "[" not in pattern:
+        return regex
     is_sound = _compiled(regex) is not None
     if not (is_sound or re.search(r"\[[^]]*\w\w", pattern)):  # [z-a] is a slip, [user-id] a name
         return regex
@@ -96,7 +119,7 @@ def _with_plain_brackets(pattern: str, regex: str) -> str:
 
 def literal(path: str) -> str:
     """A pattern for this path from the root, whatever characters it has."""
-    escaped = "".join(f"\\{c}" if c in "\\*?[]!#" else c for c in path)
+    escaped = "".join(f"\\{c}" if c in "\\*?[]{!#" else c for c in path)
     return escaped if "/" in path else f"/{escaped}"
 
 

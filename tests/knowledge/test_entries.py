@@ -180,3 +180,13 @@ def test_a_route_in_brackets_is_found_by_its_own_name(repo):
     assert "The id is a slug" in repo.kb("why", "app/[id]/page.tsx").out
     repo.commit({"app/[id]/page.tsx": "b\n"})
     assert [entry["text"] for entry in repo.json("stale")] == ["The id is a slug"]
+
+
+def test_a_glob_that_starts_nowhere_is_kept_with_a_warning(repo):
+    repo.write({"src/new.py": ""})
+    flags = ("--files", "scr/**", "--files", "src/**", "--files", "*.sql", "--files", "!old/**")
+
+    added = repo.kb("add", "fact", "net", "A note", *flags, "--json")
+
+    assert added.err == "warning: there is no 'scr' here, so that glob covers nothing yet\n"
+    assert "scr/**" in added.json["files"]

@@ -30,10 +30,15 @@ def test_odd_names_match_and_a_hostile_glob_takes_no_time():
     assert not globs.compile_glob("*a" * 40 + "b").matches("a" * 200 + "c/b")
 
 
-@pytest.mark.parametrize("pattern", ["#comment", "a\\", "[z-a]", "!"])
+@pytest.mark.parametrize("pattern", ["#comment", "a\\", "[z-a]", "!", "{a,b}" * 30])
 def test_a_glob_that_cannot_match_is_refused(pattern):
     with pytest.raises(BadInput):
         globs.compile_glob(pattern)
+
+
+def test_a_glob_has_a_greatest_length():
+    with pytest.raises(BadInput, match="8,192 characters"):
+        globs.compile_glob("a[" * 500_000)
 
 
 @pytest.mark.parametrize(
@@ -46,10 +51,16 @@ def test_a_glob_that_cannot_match_is_refused(pattern):
         ("app/[[...rest]]/", "app/[[...rest]]/page.tsx", "app/[...rest]/page.tsx"),
         ("tiles/[z]-[x].ts", "tiles/[z]-[x].ts", "tiles/[x]-[z].ts"),
         ("*.[ch]", "a.c", "a.ch"),
+        ("src/**/*.{ts,tsx}", "src/a/b.tsx", "src/a/b.js"),
+        ("{src,lib/x}/a{,.{c,h}}", "lib/x/a.h", "lib/a.h"),
+        ("src/{a,b}.py", "src/{a,b}.py", "src/c.py"),
+        ("[ab]{c,[de]}x", "aex", "ax"),
+        ("{{name}}/**", "{{name}}/a", "name/a"),
+        (globs.literal("a/{b,c}"), "a/{b,c}", "a/b"),
         (globs.literal("app/[id]/a.ts"), "app/[id]/a.ts", "app/i/a.ts"),
     ],
 )
-def test_brackets_also_match_themselves(pattern, path, other):
+def test_braces_offer_choices_and_brackets_also_match_themselves(pattern, path, other):
     for sign, expected in (("", True), ("!", False)):
         compiled = globs.compile_globs([*["**"] * bool(sign), sign + pattern])
         assert bool(globs.matching(compiled, path)) is expected
