@@ -114,8 +114,11 @@ def common_options(shown: bool) -> list[click.Parameter]:
     ]
 
 
-def _is_markdown(word: str) -> bool:
-    return word.startswith("-") and word.lstrip("-")[:1].isspace()
+def _is_text(word: str) -> bool:
+    """Markdown that starts with a bullet or front matter, or a sentence about an option."""
+    if not word.startswith("-") or word[1:2].isalpha():  # -m may have its value attached
+        return False
+    return any(each.isspace() for each in word.partition("=")[0])
 
 
 def _unmarked(value: Any) -> Any:
@@ -132,10 +135,7 @@ class Command(click.Command):
         self.params += common_options(shown=False)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Markdown that starts with a bullet or front matter is text, and no option."""
-        rest = super().parse_args(
-            ctx, [_TEXT + word if _is_markdown(word) else word for word in args]
-        )
+        rest = super().parse_args(ctx, [_TEXT + word if _is_text(word) else word for word in args])
         ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
         return rest
 

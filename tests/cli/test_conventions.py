@@ -76,3 +76,12 @@ def test_colour_is_for_terminals_or_on_request_and_a_closed_pipe_is_quiet(repo):
     process = repo.start("gitkb", "list")
     process.stdout.close()
     assert process.stderr.read() == b"" and process.wait() == 141
+
+
+def test_a_sentence_that_starts_with_a_dash_is_no_option(repo):
+    texts = ["--force is banned", "-1 means none", "- a = b"]
+    for text in texts:
+        repo.kb("add", "fact", "net", text, "--source=a wiki page")
+    decision = repo.json("decide", "Attached", "-mtwo words")
+
+    assert set(texts) <= set(repo.texts()) and decision["text"] == "two words"
