@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitkb import secrets
 from gitkb.errors import Failed
-from gitkb.git.process import child_environment, end_group, shell
+from gitkb.git.process import child_environment, end_group, shell, start_apart
 
 _KEPT = 4000
 _READ = 50 * _KEPT
@@ -29,14 +29,13 @@ def run(command: str, folder: str, timeout: float, stop: Callable[[], bool] = la
     began = time.monotonic()
     # A file and not a pipe, which a server left in the background would hold open.
     with tempfile.TemporaryFile() as log:
-        child = subprocess.Popen(
+        child = start_apart(
             [shell(), "-c", command],
             cwd=folder,
             env=child_environment() | {"PWD": folder},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
         )
         try:
             while child.poll() is None and time.monotonic() - began < timeout:

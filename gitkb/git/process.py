@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gitkb.errors import Failed
 from gitkb.git import head_start
-from gitkb.lean import IO, TYPE_CHECKING, NamedTuple
+from gitkb.lean import IO, TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import subprocess
@@ -134,6 +134,30 @@ def run(
                 end_group(child)
             raise
     return Result(child.returncode, stdout, stderr.decode(errors="replace"))
+
+
+def start_apart(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Start a program in its own session. Ctrl-C inside Popen would leave it running, unknown."""
+    import signal
+    import subprocess
+    import threading
+
+    def start() -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(argv, start_new_session=True, **options)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        return start()
+    pressed = []
+    signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    try:
+        child = start()
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        end_group(child)
+        raise KeyboardInterrupt
+    return child
 
 
 def end_group(child: "subprocess.Popen[bytes]", grace: float = 1) -> None:

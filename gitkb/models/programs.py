@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitkb.errors import Failed
-from gitkb.git.process import child_environment
+from gitkb.git.process import child_environment, start_apart
 from gitkb.models.calls import JUDGE_VARIABLE, POLL_SECONDS, Question
 from gitkb.text import decode
 
@@ -58,9 +58,7 @@ class Scratch:
         # Files rather than pipes, which a program could leave full, unread or held by a daemon.
         out, err = self.root / "stdout", self.root / "stderr"
         with open(self.file("stdin", stdin), "rb") as i, out.open("wb") as o, err.open("wb") as e:
-            child = subprocess.Popen(
-                argv, cwd=cwd, env=environment, stdin=i, stdout=o, stderr=e, start_new_session=True
-            )
+            child = start_apart(argv, cwd=cwd, env=environment, stdin=i, stdout=o, stderr=e)
         started = time.monotonic()
         try:
             while not _ends(child, POLL_SECONDS):

@@ -1,7 +1,10 @@
 import os
+import signal
+import subprocess
 
 import pytest
 
+from gitkb.cards import commands
 from tests.cards.team import CHECK, unreachable, wait_for
 from tests.world import aws_key
 
@@ -95,6 +98,21 @@ def test_ctrl_c_leaves_the_lease_running(work):
     assert process.returncode == 130 and work.json("card", "show")["lease"]["status"] == "running"
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid.read_text()), 0)
+
+
+def test_ctrl_c_while_a_command_is_starting_still_ends_it(world, monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def interrupted(*args, **options):
+        started.append(popen(*args, **options))
+        signal.raise_signal(signal.SIGINT)
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        commands.run("exec sleep 60", str(world.root), 60)
+
+    assert started[0].poll() == -signal.SIGTERM
 
 
 def test_a_pass_publishes_the_branch_even_after_a_rebase(world, dev):
