@@ -78,6 +78,10 @@ class LocalState:
                 for key, value in database.execute("SELECT key, value FROM state"):
                     yield key, json.loads(value)
 
+    def keys_starting(self, prefix: str) -> list[str]:
+        found = self._values() if os.path.exists(self.path) else ()
+        return [key for key, _ in found if key.startswith(prefix)]
+
     def is_damaged(self) -> bool:
         if not os.path.exists(self.path):
             return False

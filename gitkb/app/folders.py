@@ -59,6 +59,16 @@ def sync_if_present(kb: Kb, store: Store, workspace: Record, *, record_edits: bo
         sync(kb, store, workspace, record_edits=record_edits)
 
 
+def _named_by_folder(store: Store, workspace: Record, local: LocalState) -> Record:
+    """A redacted workspace has lost its slug, which a folder that was synced with it may bear."""
+    from gitkb.work.folder import synced_folders
+
+    for name in map(os.path.basename, synced_folders(workspace, local)):
+        if store.id_for("workspace", name) == workspace.id:
+            return workspace._replace(fields={**workspace.fields, "slug": name})
+    return workspace
+
+
 def drop_redacted(kb: Kb, store: Store) -> None:
     """A folder otherwise keeps its copy of a redacted document until its next sync."""
     redacted = redactions.records(store.repo, *store.tips)
@@ -70,7 +80,8 @@ def drop_redacted(kb: Kb, store: Store) -> None:
     roots = [each["worktree"] for each in worktrees.listing(kb.code)] if kb.code_if_any else []
     places = [kb, *(Kb(folder=root) for root in roots if os.path.isdir(root))]
     local = LocalState.of_clone(store.repo)
-    for workspace in store.select("workspace", deleted=None):
+    for found in store.select("workspace", deleted=None):
+        workspace = found if found.text("slug") else _named_by_folder(store, found, local)
         paths = {path_of(at, store, workspace)[0] for at in places if workspace.text("slug")}
         for path in sorted(filter(os.path.isdir, paths)):
             folder = Folder(store, workspace, path, local, ignored=False, versioned=False)

@@ -45,6 +45,10 @@ def _baseline_key(workspace: Record, folder: str) -> str:
     return f"documents:{workspace.id}:{os.path.realpath(folder)}"
 
 
+def synced_folders(workspace: Record, local: LocalState) -> list[str]:
+    return [key.split(":", 2)[2] for key in local.keys_starting(f"documents:{workspace.id}:")]
+
+
 def is_as_synced(store: Store, workspace: Record, folder: str, path: str, content: str) -> bool:
     """Whether a file is as the last sync left it: behind the store at most, and not edited."""
     baseline = LocalState.of_clone(store.repo).get(_baseline_key(workspace, folder)) or {}

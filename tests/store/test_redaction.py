@@ -140,12 +140,13 @@ def test_packing_happens_by_itself_and_leaves_the_users_objects(repo, monkeypatc
     repo.git("fsck", "--strict")
 
 
-def test_a_sync_takes_a_redacted_document_out_of_a_colleagues_folder(a, b):
+@pytest.mark.parametrize("with_workspace", [False, True])
+def test_a_sync_takes_a_redacted_document_out_of_a_colleagues_folder(a, b, with_workspace):
     a.kb("work", "create", "w", "W")
     slip = a.json("doc", "write", "-w", "w", "pay", SLIP)["id"]
     exchange(a, b)
     b.kb("doc", "sync", "-w", "w")
     assert "pay.md" in traces(b)
-    erase(a, slip)
+    a.kb("redact", slip, *["w"] * with_workspace, "--yes")
     b.kb("sync")
     assert traces(b) == []
