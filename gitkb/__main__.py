@@ -5,6 +5,8 @@ import gc
 import os
 import sys
 
+from gitkb import finder
+
 
 def _forbid_prompts_for_agents() -> None:
     from gitkb.actor import current_session
@@ -59,6 +61,7 @@ def _run(arguments: list[str]) -> int:
 def main() -> None:
     # Imports make many objects and no garbage, and a command is over in a moment.
     gc.set_threshold(200_000, 20, 100)
+    finder.install()
     code = _run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):
