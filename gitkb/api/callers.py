@@ -6,7 +6,8 @@ from gitkb.actor import current_session, is_unnamed, tidy
 from gitkb.api.opening import open_kb
 from gitkb.cards import holders
 from gitkb.git import prompts, worktrees
-from gitkb.project.kb import Kb, launched_with
+from gitkb.project.acting import launched_with
+from gitkb.project.kb import Kb
 from gitkb.sessions import membership
 
 

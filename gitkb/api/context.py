@@ -11,6 +11,7 @@ from gitkb.context import budget
 from gitkb.context.budget import Fitted, Item
 from gitkb.context.builder import Builder, Sources, Turn
 from gitkb.errors import BadInput, KbError
+from gitkb.knowledge.records import EntryRecord
 from gitkb.project.kb import Kb
 from gitkb.sessions import membership
 from gitkb.sessions.membership import Member
@@ -22,6 +23,7 @@ from gitkb.work import documents
 
 if TYPE_CHECKING:
     from gitkb.context.hand_edits import HandEdit
+    from gitkb.context.staleness import Staleness
 
 _LEAST_TOKENS = 200
 
@@ -33,6 +35,11 @@ def _news(builder: Builder, notes: Notes) -> Iterator[tuple[str, Item]]:
 
 
 def _sources(kb: Kb) -> Sources:
+    def stale(found: Sequence[EntryRecord]) -> "dict[str, Staleness]":
+        from gitkb.project import staleness
+
+        return staleness.of(kb, found)
+
     def brief(store: Store, card: CardRecord) -> Mapping[str, Any]:
         from gitkb.landing import briefs
 
@@ -55,7 +62,7 @@ def _sources(kb: Kb) -> Sources:
         kb.members,
         cards,
         lambda: kb.renames,
-        kb.staleness,
+        stale,
         brief,
         history,
         _news,

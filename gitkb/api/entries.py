@@ -10,7 +10,7 @@ from gitkb.errors import BadInput
 from gitkb.knowledge import entries
 from gitkb.knowledge.records import EntryRecord, listed_rules
 from gitkb.knowledge.rules import RuleOptions, as_fields
-from gitkb.project import entry_files, entry_writes
+from gitkb.project import entry_files, entry_writes, staleness
 from gitkb.project.kb import Kb
 from gitkb.store import Store
 from gitkb.store.kinds import one_of
@@ -237,8 +237,8 @@ def stale(kb: Kb, *, area: str | None = None, limit: int | None = None) -> list[
     """List the entries that the code has outgrown, the most changed first."""
     current = [pair for pair in kb.recallable(area and area.lower()) if not pair[0].is_included]
     found = [entry for _, entry in current]
-    judged = kb.staleness(found)
-    if unknown := sum(drift.share is None for drift in kb.drifts(found).values()):
+    judged = staleness.of(kb, found)
+    if unknown := sum(drift.share is None for drift in staleness.drifts(kb, found).values()):
         kb.warnings.append(
             f"{counted(unknown, 'entry', 'entries')} could not be judged, because this clone lacks"
             " the old versions of the files"
@@ -255,15 +255,15 @@ def explained(kb: Kb, entry: str) -> Entry:
 def _explained(kb: Kb, pairs: Sequence[tuple[Store, EntryRecord]]) -> list[Entry]:
     from gitkb.context import stale_changes  # no other read needs it
 
-    drifts = kb.drifts([record for _, record in pairs])
+    drifts = staleness.drifts(kb, [record for _, record in pairs])
     found = []
     for entry in values.of_all(kb, Entry, pairs):
-        if staleness := entry.to_json()["staleness"]:
+        if stale := entry.to_json()["staleness"]:
             drift = drifts.get(entry.id)
             changes = stale_changes.of(kb.code, kb.citations, drift) if drift else []
-            staleness["commit"] = next((each.commit for each in changes if each.commit), None)
-            staleness["changes"] = [each._asdict() for each in changes]
-        found.append(entry._with(staleness=staleness))
+            stale["commit"] = next((each.commit for each in changes if each.commit), None)
+            stale["changes"] = [each._asdict() for each in changes]
+        found.append(entry._with(staleness=stale))
     return found
 
 

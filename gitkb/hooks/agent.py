@@ -75,7 +75,7 @@ def _run(harness: str, payload: bytes) -> None:
     from gitkb.api.opening import open_kb
     from gitkb.git.repo import NotARepository
     from gitkb.hooks.agent_events import Hook, acting_session
-    from gitkb.store.reader import NoStore
+    from gitkb.store.tips import NoStore
 
     def deliver(context: str) -> None:
         if context:

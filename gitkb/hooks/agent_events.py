@@ -17,7 +17,8 @@ from gitkb.git.repo import Repo
 from gitkb.harnesses import protocol
 from gitkb.hooks import payloads
 from gitkb.hooks.payloads import HookEvent
-from gitkb.project.kb import Kb, launched_with
+from gitkb.project.acting import launched_with
+from gitkb.project.kb import Kb
 from gitkb.sessions import membership, records
 from gitkb.sessions.memory import Notes, harness_process
 from gitkb.sessions.records import SessionRecord

@@ -11,7 +11,7 @@ from gitkb.knowledge.records import EntryRecord
 from gitkb.landing import attempts, guidance
 from gitkb.landing.work import Workflow
 from gitkb.lenses import policies
-from gitkb.project import told
+from gitkb.project import staleness, told
 from gitkb.project.kb import Kb
 from gitkb.review import review_state, routing, threads
 from gitkb.store import Store
@@ -42,7 +42,7 @@ def of(kb: Kb, store: Store, card: CardRecord, *, in_hook: bool = False) -> View
     shown, more = _entries(kb, store, card, files)
     known = {each.entry.id for each in shown}
     shown += [each for each in _learnt_on(kb, store, needed) if each.entry.id not in known]
-    stale = kb.staleness([each.entry for each in shown])
+    stale = staleness.of(kb, [each.entry for each in shown])
     review = review_state.of(store, card, None).last_review
     return {
         "card": card.id,

@@ -9,6 +9,7 @@ from gitkb.cards.records import CardRecord, LeaseRecord
 from gitkb.context.staleness import Staleness
 from gitkb.knowledge import entries
 from gitkb.knowledge.records import EntryRecord
+from gitkb.project import staleness
 from gitkb.project.kb import Kb
 from gitkb.store import Record, Store
 from gitkb.store.events import Event
@@ -47,7 +48,8 @@ class Views:
             and not statuses.is_pending(store, record)
         ]
         if new:
-            self._staleness |= dict.fromkeys(r.id for _, r in new) | self._kb.staleness(holding_now)
+            self._staleness |= dict.fromkeys(r.id for _, r in new)
+            self._staleness |= staleness.of(self._kb, holding_now)
         anchored = [record for _, record in new if record.anchor is not None]
         if anchored and self._code:
             for entry_id, now in self._kb.citations.at_head(anchored).items():
@@ -105,8 +107,8 @@ class Views:
 
     def staleness_of(self, store: Store, entry: EntryRecord) -> View | None:
         self._measure([(store, entry)])
-        staleness = self._staleness[entry.id]
-        return staleness._asdict() if staleness else None
+        stale = self._staleness[entry.id]
+        return stale._asdict() if stale else None
 
     def citations_of(self, store: Store, entry: EntryRecord) -> list[View]:
         self._measure([(store, entry)])

@@ -19,6 +19,7 @@ from gitkb.lenses.engine import CheckOptions, CheckTarget, Engine
 from gitkb.lenses.findings import CheckResult, Finding, Skip
 from gitkb.lenses.policies import Policy
 from gitkb.lenses.rules import PatternRule
+from gitkb.project import staleness
 from gitkb.project.kb import Kb
 from gitkb.review import targets
 from gitkb.store import Store
@@ -153,11 +154,8 @@ def known_about(
 def marked_if_stale(kb: Kb, decisions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Add `stale` to each decision. It is slow, so it waits until the decisions are shown."""
     ids = [each["id"] for each in decisions]
-    stale = (
-        kb.staleness([r for store in kb.shared_stores() for r in store.select(EntryRecord, id=ids)])
-        if ids
-        else {}
-    )
+    stores = kb.shared_stores() if ids else []
+    stale = staleness.of(kb, [r for store in stores for r in store.select(EntryRecord, id=ids)])
     return [{**each, "stale": each["id"] in stale} for each in decisions]
 
 

@@ -13,6 +13,7 @@ from gitkb.context.drift import Drifts
 from gitkb.knowledge import anchors
 from gitkb.knowledge.entries import add
 from gitkb.knowledge.records import EntryRecord
+from gitkb.project import staleness
 from tests.bench import definitions
 from tests.bench.measure import Results, scratch_world
 
@@ -57,7 +58,7 @@ def judge(kb, uncited):
     drifts = Drifts(kb.code, kb.renames, kb.citations, large_share=1e-9)
     measured = drifts.of([entry for entry in found if entry.id in uncited])
     shares = {key: 1 if drift.vanished else drift.share for key, drift in measured.items()}
-    return set(kb.staleness(found)), shares
+    return set(staleness.of(kb, found)), shares
 
 
 def measure(world, results, source, options):

@@ -25,7 +25,7 @@ from gitkb.setup.doctor import (
 from gitkb.setup.doctor.outcomes import Outcome, Seen, examine
 from gitkb.store import Store
 from gitkb.store.events import PERSONAL
-from gitkb.store.reader import NoStore
+from gitkb.store.tips import NoStore
 
 _OF_A_STORE: dict[str, Callable[[Store], Seen]] = {
     "locks": files.locks,
