@@ -1,4 +1,7 @@
-"""`make bench`, or `make bench ONLY=store`. Exits 1 if a target is missed."""
+"""`make bench`, or `make bench ONLY=store`. Exits 1 if a target is missed.
+
+`ONLY=all` adds the suites that otherwise run only by name.
+"""
 
 import importlib
 import os
@@ -16,6 +19,20 @@ SUITES = sorted(
 )
 
 
+def suite_of(name):
+    return importlib.import_module(f"tests.bench.{name.partition('.')[0]}")
+
+
+def chosen(names):
+    by_name_only = [name for name in SUITES if hasattr(suite_of(name), "BY_NAME_ONLY")]
+    usual = [name for name in SUITES if name not in by_name_only]
+    if names == ["all"]:
+        return [*usual, *by_name_only]
+    if any(name.partition(".")[0] not in SUITES for name in names):
+        sys.exit(f"usage: make bench [ONLY=all | ONLY='SUITE...'], of: {' '.join(SUITES)}")
+    return names or usual
+
+
 def main(names):
     results = Results()
     gitleaks = shutil.which("gitleaks")  # an optional peer
@@ -25,13 +42,10 @@ def main(names):
         version = world.here.git("--version")
         print(f"Python {platform.python_version()}, {version}, {os.cpu_count()} cores")
         print("P is the time of 'python -c pass'. Times are medians of interleaved runs.")
-        for name in names or SUITES:
-            module, _, part = name.partition(".")
-            suite = importlib.import_module(f"tests.bench.{module}")
-            if names or not getattr(suite, "BY_NAME_ONLY", False):
-                getattr(suite, part or "run")(world, results)
+        for name in names:
+            getattr(suite_of(name), name.partition(".")[2] or "run")(world, results)
     print(f"\nMissed: {', '.join(results.missed)}" if results.missed else "\nEvery target was met.")
     return bool(results.missed)
 
 
-sys.exit(main(sys.argv[1:]))
+sys.exit(main(chosen(sys.argv[1:])))

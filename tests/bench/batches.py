@@ -10,15 +10,13 @@ are off. Exits 1 if a target is missed.
 
 import argparse
 import json
-import os
 import re
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bench.measure import Results
-from tests.world import PROJECT, World, isolated_environment
+from tests.bench.measure import Results, scratch_world
+from tests.world import PROJECT
 
 WORKERS = 4
 
@@ -125,11 +123,8 @@ class Replay:
 
 
 def measure(source, way, options):
-    with tempfile.TemporaryDirectory(prefix="gitkb-bench-") as folder:
-        root = Path(folder).resolve()
-        os.environ.clear()
-        os.environ.update(isolated_environment(root / "home", root))
-        counts = Replay(World(root), source, way, options).run()
+    with scratch_world() as world:
+        counts = Replay(world, source, way, options).run()
     print(
         f"{way.name}: {counts.conflicts} conflicts, {counts.merge_runs} test runs at merge,"
         f" {counts.worker_runs} by workers",

@@ -1,4 +1,4 @@
-"""Stores far past the usual size. It takes half an hour, so it runs only as `ONLY=growth`."""
+"""Stores far past the usual size. It takes half an hour, so it runs only by name."""
 
 import json
 import subprocess
