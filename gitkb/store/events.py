@@ -201,13 +201,12 @@ def decode(path: str, data: bytes) -> Event:
     could_nest = end > 2 * _MAX_NESTING and line.count("[") + line.count("{") > _MAX_NESTING
     if could_nest and nests_deeper(header, _MAX_NESTING):
         raise Damaged("its JSON nests too deeply")
-    get: Callable[..., Any] = header.get
-    if (get("kind"), get("record"), get("action")) != name[1:]:
+    if (header.get("kind"), header.get("record"), header.get("action")) != name[1:]:
         raise Damaged("its header does not match its name")
-    clock, seen, revision = get("clock"), get("seen"), get("revision")
-    author, session, time, field = get("author"), get("session"), get("time"), get("body")
-    values, unset = get("set", {}), get("unset", ())
-    add, remove = get("add", NOTHING), get("remove", NOTHING)
+    clock, seen, revision = header.get("clock"), header.get("seen"), header.get("revision")
+    author, session, time = header.get("author"), header.get("session"), header.get("time")
+    field, values, unset = header.get("body"), header.get("set", {}), header.get("unset", ())
+    add, remove = header.get("add", NOTHING), header.get("remove", NOTHING)
     if not (
         (type(clock) is int and 0 <= clock <= MAX_CLOCK)
         and (seen == [] or _is_texts(seen))

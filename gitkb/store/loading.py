@@ -27,7 +27,7 @@ Share = tuple[int, Sequence[TreeEntry]]
 
 def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Generator[Event | Damaged, None, None]:
     """Yield what each file holds, in order."""
-    oids = [entry.oid for entry in entries if entry.mode == REGULAR]
+    oids = [oid for _, oid, mode in entries if mode == REGULAR]
     with contextlib.closing(read_blobs(repo, oids, keep=MAX_EVENT_BYTES + 1)) as contents:
         for path, _, mode in entries:
             data = next(contents) if mode == REGULAR else b""
@@ -41,7 +41,7 @@ def read_events(repo: Repo, entries: Sequence[TreeEntry]) -> Generator[Event | D
 
 def record_of(entry: TreeEntry) -> str:
     # Only a grouping key: whether the name is well formed is settled when the file is read.
-    key = entry.path.rpartition(".")[0][-20:]
+    key = entry[0].rpartition(".")[0][-20:]
     return key if key.isascii() else ""
 
 
@@ -76,7 +76,8 @@ def by_record(
             event = next(read)
             if isinstance(event, Event):
                 events.append(event)
-                rows.events += (record_id, entry.oid, entry.path, event.clock)
+                path, oid, _ = entry
+                rows.events += (record_id, oid, path, event.clock)
             else:
                 rows.damaged += (record_id, key_oid(entry), storable(entry.path), str(event))
         if events:
@@ -97,53 +98,62 @@ def first_load(
     repo: Repo, layout: Layout, entries: Sequence[TreeEntry], last_row: int, side: int
 ) -> Generator[Rows, None, None]:
     """Yield the rows for an empty index. What a worker fails to deliver is read here."""
-    batches = in_batches(entries)
-    starts = itertools.accumulate(map(len, batches), initial=last_row)
-    shares = list(zip(starts, batches, strict=False))
-    count = min(os.cpu_count() or 1, _MOST_WORKERS, len(shares) // _BATCHES_A_WORKER)
+    count = min(os.cpu_count() or 1, _MOST_WORKERS, len(entries) // BATCH // _BATCHES_A_WORKER)
     delivered = 0
     if count > 1:
         import pickle
 
-        with (
-            contextlib.suppress(Exception),
-            contextlib.ExitStack() as ending,
-        ):
-            pipes = [
-                ending.enter_context(_worker(repo, layout, shares[n::count], side))
-                for n in range(count)
-            ]
+        with contextlib.suppress(Exception), contextlib.ExitStack() as ending:
+            workers = [ending.enter_context(_worker()) for _ in range(count)]
+            shares = _shares(entries, last_row)  # while they start
+            for number, (task, _) in enumerate(workers):
+                with task:
+                    task.write(_task(repo, layout, shares[number::count], side))
             while delivered < len(shares):
-                yield pickle.load(pipes[delivered % count])
+                yield pickle.load(workers[delivered % count][1])
                 delivered += 1
-    yield from _folded(repo, layout, shares[delivered:], side)
+            return
+    yield from _folded(repo, layout, _shares(entries, last_row)[delivered:], side)
+
+
+def _shares(entries: Sequence[TreeEntry], last_row: int) -> list[Share]:
+    batches = in_batches(entries)
+    starts = itertools.accumulate(map(len, batches), initial=last_row)
+    return list(zip(starts, batches, strict=False))
 
 
 @contextlib.contextmanager
-def _worker(repo: Repo, layout: Layout, shares: Sequence[Share], side: int) -> Iterator[IO[bytes]]:
-    """Start a worker and yield its pipe. It ends when that is closed, however we end."""
-    import tempfile
+def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Start a worker and yield its input and output. It ends when they close, however we end."""
+    argv = [sys.executable, "-P", "-m", __name__]
+    with subprocess.Popen(
+        argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
+        assert child.stdin
+        assert child.stdout
+        widen(child.stdin)
+        widen(child.stdout)
+        yield child.stdin, child.stdout
 
-    with tempfile.TemporaryFile() as task:
-        plain = [(last_row, list(map(tuple, batch))) for last_row, batch in shares]
-        places = (repo.git_dir, repo.common_dir, repo.worktree)
-        task.write(marshal.dumps((places, tuple(layout), plain, side), 2))
-        task.seek(0)
-        argv = [sys.executable, "-P", "-m", __name__]
-        with subprocess.Popen(
-            argv, stdin=task, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as child:
-            assert child.stdout
-            widen(child.stdout)
-            yield child.stdout
+
+def _task(repo: Repo, layout: Layout, shares: Sequence[Share], side: int) -> bytes:
+    """Describe a worker's task. A batch is one text, since the workers wait while this is made."""
+    joined = [(row, "\0".join(itertools.chain.from_iterable(batch))) for row, batch in shares]
+    places = (repo.git_dir, repo.common_dir, repo.worktree)
+    return marshal.dumps((places, tuple(layout), joined, side))
+
+
+def _entries(joined: str) -> list[TreeEntry]:
+    fields = iter(joined.split("\0"))
+    return [tuple.__new__(TreeEntry, each) for each in zip(fields, fields, fields, strict=True)]
 
 
 def _work() -> None:
     import pickle
 
     gc.disable()
-    places, layout, plain, side = marshal.loads(sys.stdin.buffer.read())
-    shares = [(last_row, list(map(TreeEntry._make, batch))) for last_row, batch in plain]
+    places, layout, joined, side = marshal.loads(sys.stdin.buffer.read())
+    shares = [(last_row, _entries(batch)) for last_row, batch in joined]
     for rows in _folded(Repo(*places), Layout(*layout), shares, side):
         sys.stdout.buffer.write(pickle.dumps(rows, pickle.HIGHEST_PROTOCOL))
         sys.stdout.buffer.flush()
