@@ -38,7 +38,7 @@ class Value:
 
     def to_json(self) -> View:
         """Return a copy as plain dictionaries and lists, which is what `--json` prints."""
-        return {name: _plain(each) for name, each in self._json.items()}
+        return _plain_object(self._json)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
@@ -68,7 +68,7 @@ def _attribute(name: str, annotation: Any) -> property:
         # Another program may have stored any JSON where we expect text.
         if found is None or (is_text and not isinstance(found, str)):
             return absent
-        return _frozen(found, nested)
+        return found if is_text else _frozen(found, nested)
 
     return property(read)
 
@@ -93,8 +93,12 @@ def _frozen(json: Any, nested: type[Value] | None) -> Any:
 def _plain(json: Any) -> Any:
     if type(json) in _SCALARS:
         return json
-    if isinstance(json, list | tuple):
-        return [_plain(item) for item in json]
+    if isinstance(json, (list, tuple)):
+        return list(map(_plain, json))
     if isinstance(json, Value):
         return json.to_json()
-    return {name: _plain(each) for name, each in json.items()} if isinstance(json, dict) else json
+    return _plain_object(json) if isinstance(json, dict) else json
+
+
+def _plain_object(json: View) -> View:
+    return {name: each if type(each) in _SCALARS else _plain(each) for name, each in json.items()}

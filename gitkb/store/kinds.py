@@ -94,13 +94,14 @@ class Kind(NamedTuple):
 
     def declared_view(self, record: Record) -> View:
         """Return each field that can be set, with its proper type, so that none is missing."""
-        return {
-            field.name: record.items_of(field.name)
-            if field.many
-            else record.text_of(field.name) or None
-            for field in self.fields
-            if not field.structured
-        }
+        stored, view = record.fields, View()
+        for field in self.fields:
+            name = field.name
+            if field.many:
+                view[name] = record.items_of(name) if name in stored else []
+            elif not field.structured:
+                view[name] = (record.text_of(name) or None) if name in stored else None
+        return view
 
     def field(self, name: str) -> Field:
         for field in self.fields:

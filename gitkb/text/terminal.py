@@ -42,14 +42,14 @@ def labelled(label: str, value: str, width: int = 12) -> Iterator[Line]:
 
 def table(rows: Iterable[Sequence[str | Span]], indent: str = "") -> Iterator[Line]:
     """Align columns. The last is not padded, and one that is empty throughout is left out."""
-    cells = [[cell if isinstance(cell, Span) else Span(cell, "") for cell in row] for row in rows]
-    widths = [max(len(cell.text) for cell in column) for column in zip(*cells, strict=True)]
+    cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
+    widths = [max([len(text) for text, _ in column]) for column in zip(*cells, strict=True)]
     for row in cells:
-        shown = [(cell, width) for cell, width in zip(row, widths, strict=True) if width]
-        while shown and not shown[-1][0].text:
-            shown.pop()
-        padded = [Span(cell.text.ljust(width + 2), cell.style) for cell, width in shown[:-1]]
-        yield [indent, *padded, *(cell for cell, _ in shown[-1:])]
+        line: list[str | Span] = []
+        for (text, style), width in zip(reversed(row), reversed(widths), strict=True):
+            if shown := text.ljust(width + 2) if line and width else text:
+                line.append(Span(shown, style) if style else shown)
+        yield [indent, *reversed(line)]
 
 
 def _as_json(value: Any) -> Any:

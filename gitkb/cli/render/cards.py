@@ -24,13 +24,13 @@ def _notes(card: Card) -> str:
 
 def listing(cards: Sequence[Card]) -> Iterator[Line]:
     def row(card: Card) -> tuple[Span | str, ...]:
-        view = card.to_json()
+        view = card._json | {"status": None}  # a whole copy would cost more than the rest of a row
         return (
             Span(card.short_id, "yellow"),
             card.status,
             card.priority,
-            records.title(view, 70) + records.marks(view | {"status": None}) + _notes(card),
-            Span(f"leased by {card.lease.holder}" if card.lease else "", "dim"),
+            records.title(view, 70) + records.marks(view) + _notes(card),
+            Span(f"leased by {card.lease.holder}", "dim") if card.lease else "",
         )
 
     return table(map(row, cards))
