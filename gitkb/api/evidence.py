@@ -97,7 +97,7 @@ def _evidence(kb: Kb, views: Views, workflow: Workflow, item: QueuedWork) -> Evi
         "plan": card.plan_digest,
         "worker": (lease.session or lease.author) if lease else card.worker,
         "criteria": card.criteria,
-        "touched": touched_by(workflow, item, tip),
+        "touched": touched_by(workflow, item, ends),
         "advice": _advice_without_a_line(item.report),
         "verification": item.report and views.of(workflow.store, item.report),
         "review": state.review and views.of(workflow.store, state.review),

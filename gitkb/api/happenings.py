@@ -45,14 +45,14 @@ def latest(kb: Kb, when: str, most: int) -> list[Happening]:
 
 def after(kb: Kb, store: Store, start: str, enough: int | None = None) -> list[View]:
     """List what happened in a store from a time on. With `enough`, older things may be left out."""
-    changed = [record for record in store.select(_KINDS) if (record.updated or "") >= start]
-    changed.sort(key=lambda record: record.updated or "")
+    changed = store.updated_since(_KINDS, start)
     found: list[View] = []
     while changed:  # histories are slow to read, so those of the latest records come first
         size = max(enough, _BATCH) if enough else len(changed)
-        changed, batch = changed[:-size], changed[-size:]
+        changed, ids = changed[:-size], [record_id for _, record_id in changed[-size:]]
+        batch = sorted(store.select(id=ids), key=lambda record: record.updated or "")
         found[:0] = [each for each in _told(kb, store, batch, None) if each["time"] >= start]
-        unread = (changed[-1].updated or "") if changed else ""
+        unread = changed[-1][0] if changed else ""
         if enough and sum(each["time"] >= unread for each in found) >= enough:
             break
     return found

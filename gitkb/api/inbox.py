@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from gitkb import reports
 from gitkb.api.value import Value, View
 from gitkb.cards import holders, planning, states, summaries
-from gitkb.cards.records import CLOSED, CardRecord, CommentRecord, LeaseRecord
+from gitkb.cards.records import CLOSED, CardRecord, LeaseRecord
 from gitkb.project.kb import Kb
 from gitkb.project.waiting import waiting
 from gitkb.sessions import records as sessions
@@ -187,7 +187,7 @@ def _of_card(
 
 def _of_threads(store: Store, card: CardRecord) -> View | None:
     """Return the item for a card's open threads in which a colleague has had the last word."""
-    comments = [each for each in store.select(CommentRecord, card=card.id) if not each.status]
+    comments = [each for each in planning.comments(store, card.id) if not each.status]
     last = {each.thread or each.id: each for each in comments}
     me = f"<{store.actor.identity.email}>"
     unanswered = [

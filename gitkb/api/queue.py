@@ -139,8 +139,9 @@ def preflight(kb: Kb, card: str) -> tuple[QueueItem, str | None]:
     record = workflow.latest(card)
     with target.fresh_tip(kb.code, workflow.target) as tip:
         item = merging.preflight(workflow, record, tip)
-        diff = views.patch_of(workflow, item, tip)
-        touched = views.touched_by(workflow, item, tip)
+        ends = views.compared(workflow, item, tip)
+        diff = kb.code.patch(*ends) if ends else ""
+        touched = views.touched_by(workflow, item, ends)
         earlier = views.of_round(Views(kb), workflow, item, tip)
     said = [each.to_json() for each in threads.at_commit(workflow, record, item.work.commit)]
     value = _value(Views(kb), workflow, item)

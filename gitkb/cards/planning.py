@@ -1,5 +1,8 @@
 """Cards and comments as kinds of record: their fields, their status, and when a card is ready."""
 
+import functools
+from collections.abc import Sequence
+
 from gitkb.cards import holders, states
 from gitkb.cards.records import (
     PRIORITIES,
@@ -92,7 +95,7 @@ def status(card: CardRecord, lease: LeaseRecord | None, now: float) -> str:
     own = card.status or "planned"
     if card.escalation and not card.is_closed:
         return "blocked"
-    if card.is_closed or lease is None or not lease.is_open:
+    if lease is None or card.is_closed or not lease.is_open:
         return own
     if lease.has_expired(now):
         return "blocked"
@@ -176,10 +179,20 @@ COMMENT = Kind(
 TURN = Kind("turn", TurnRecord)
 
 
+def comments(store: Store, card_id: str) -> Sequence[CommentRecord]:
+    """List a card's comments, the oldest first."""
+    return _comments(store, card_id, *store.tips)
+
+
+@functools.lru_cache(maxsize=32)
+def _comments(store: Store, card_id: str, *tips: str | None) -> Sequence[CommentRecord]:
+    """Read them once for each state of the store: a review asks often, and has hundreds."""
+    return store.select(CommentRecord, card=card_id)
+
+
 def latest_comments(store: Store, card_id: str, most: int) -> list[CommentRecord]:
     """List the last few comments on a card that are in no review thread."""
-    comments = store.select(CommentRecord, card=card_id)
-    return [each for each in comments if not each.is_in_thread][-most:]
+    return [each for each in comments(store, card_id) if not each.is_in_thread][-most:]
 
 
 def commenting(store: Store, card: CardRecord, text: str) -> Change:

@@ -13,8 +13,9 @@ from gitkb.tuples import NamedTuple
 
 # The + keeps SQLite on the indexes of card and status, which answer this without reading a record.
 _LEASED_AND_OPEN = """
-    SELECT DISTINCT card FROM records WHERE card IS NOT NULL AND +kind = 'lease' AND card NOT IN
-    (SELECT id FROM records WHERE status IN (SELECT value FROM json_each(?)) AND +kind = 'card')"""
+    SELECT card FROM records WHERE card IS NOT NULL AND +kind = 'lease' EXCEPT
+    SELECT id FROM records WHERE status IN (SELECT value FROM json_each(?)) AND +kind = 'card'
+    ORDER BY 1"""
 
 
 class Summary(NamedTuple):

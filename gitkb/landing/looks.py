@@ -3,6 +3,7 @@
 import contextlib
 
 from gitkb.cache import Cache
+from gitkb.cards import planning
 from gitkb.cards.records import CommentRecord
 from gitkb.errors import KbError
 from gitkb.git import rounds
@@ -41,7 +42,7 @@ def earlier_commit(workflow: Workflow, work: Work) -> str | None:
     reports = store.select(ReportRecord, card=card_id)
     said: list[ReportRecord | CommentRecord] = [
         *(each for each in reports if each.type == review_state.SIGNOFF),
-        *store.select(CommentRecord, card=card_id),
+        *planning.comments(store, card_id),
     ]
     person = (str(store.actor.identity), None)
     looks = [[x.created or "", x.commit] for x in said if (x.author, x.session) == person]

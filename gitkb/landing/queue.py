@@ -58,6 +58,7 @@ class Queue:
         self._workflow = workflow
         self.tip = tip
         self._cache = Cache(workflow.code, "merges")
+        self._known: dict[str, Any] = {}
         self._unions = UnionFiles(workflow.code)
 
     @functools.cached_property
@@ -66,11 +67,12 @@ class Queue:
 
     def _remembered(self, key: str, work_out: Callable[[], Any]) -> Any:
         """Work an answer out once, since an answer about two commits never changes."""
-        known = self._cache.get([key])
-        if key not in known:
-            known[key] = work_out()
-            self._cache.put(known)
-        return known[key]
+        if key not in self._known:
+            self._known |= self._cache.get([key])
+        if key not in self._known:
+            self._known[key] = work_out()
+            self._cache.put({key: self._known[key]})
+        return self._known[key]
 
     def conflicts(self, ours: str, theirs: str) -> list[str]:
         def work_out() -> list[str]:
@@ -203,6 +205,8 @@ class Queue:
 
         Without `inspects`, no worktree is looked at, so none is flagged as dirty or broken.
         """
+        usual = ("files", "landed", "conflicting")  # one look in the cache costs as much as many
+        self._known |= self._cache.get([f"{x} {self.tip} {w.commit}" for x in usual for w in works])
         inspect = self._inspect if inspects else lambda _: Inspection([], None)
         with ThreadPoolExecutor(4) as pool:  # looking through a large worktree is the slow part
             found = map(self._item, works, pool.map(inspect, works))

@@ -98,22 +98,15 @@ def _external(work: Work) -> View:
     }
 
 
-def touched_by(workflow: Workflow, item: QueuedWork, tip: str | None) -> list[View]:
+def touched_by(workflow: Workflow, item: QueuedWork, ends: tuple[str, str] | None) -> list[View]:
     """Describe the records whose cited code some work would change, if it has yet to land."""
     kb, code = workflow.kb, workflow.code
-    commit = item.work.commit and code.commit_of(item.work.commit)
-    base = tip and commit and item.bucket != MERGED and code.merge_base(tip, commit)
-    if not (commit and base):
+    base = ends and item.bucket != MERGED and code.merge_base(*ends)
+    if not (ends and base):
         return []
-    stores = kb.shared_stores()
+    stores, commit = kb.shared_stores(), ends[1]
     changes = diffs.between(code, [base], commit)
     return Touched(changes, stores, kb.statuses, Renames(code, stores, commit)).records()
-
-
-def patch_of(workflow: Workflow, item: QueuedWork, tip: str | None) -> str:
-    """Return the whole diff of some work or, once it has landed, the diff that it landed with."""
-    ends = compared(workflow, item, tip)
-    return workflow.code.patch(*ends) if ends else ""
 
 
 def compared(workflow: Workflow, item: QueuedWork, tip: str | None) -> tuple[str, str] | None:

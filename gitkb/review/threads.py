@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from gitkb.cache import Cache
+from gitkb.cards import planning
 from gitkb.cards.records import CommentRecord
 from gitkb.git import Repo, content
 from gitkb.git.objects import read_blobs
@@ -43,7 +44,7 @@ def of_card(
     store: Store, code: Repo, card_id: str, commit: str | None, *, only_open: bool = False
 ) -> list[Thread]:
     """List a card's threads, the oldest first, each at its place in a commit."""
-    comments = [each for each in store.select(CommentRecord, card=card_id) if not each.status]
+    comments = [each for each in planning.comments(store, card_id) if not each.status]
     openings = [x for x in comments if x.starts_thread and not (only_open and x.resolved_by)]
     replies: dict[str, list[CommentRecord]] = {}
     for comment in comments:

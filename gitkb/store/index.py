@@ -179,6 +179,8 @@ class Index:
             self._repo.own_folder()
             is_suspect = self._is_unsealed()
             self._db = _connect(self._path)
+            # Records lie in the order of their ids, so a long list comes back to each page often.
+            self._db.execute("PRAGMA cache_size = -16384")
             if is_suspect:
                 self._verify(self._db)
             self._is_trusted = True

@@ -132,6 +132,12 @@ class Reader(AtTips):
         query = f"SELECT data FROM records WHERE {where} AND instr(data, ?) ORDER BY clock, id"
         return self.rows(query, [*values, word.encode()], _record)
 
+    def updated_since(self, kinds: Filter, start: str) -> list[tuple[str, str]]:
+        """List the time and id of the live records changed from a time on, the latest last."""
+        where, values = self.where({"kind": kinds, "deleted": False})
+        query = f"SELECT updated, id FROM records WHERE {where} AND updated >= ?"
+        return self.rows(f"{query} ORDER BY updated, clock, id", [*values, start])
+
     def many(self, record_ids: Collection[str]) -> dict[str, Record]:
         """Return the records with these ids, even deleted ones and those out of scope."""
         with self.unscoped():

@@ -13,7 +13,7 @@ from gitkb.store.records import UNKNOWN_KIND, Loser, Record, class_of
 from gitkb.text import globs
 from gitkb.tuples import NamedTuple
 
-VERSION = 5
+VERSION = 6
 LOCAL, TRACKING = 1, 2  # bits of files.sides: which tips hold the file
 
 
@@ -63,7 +63,7 @@ def statements(layout: Layout) -> list[str]:
     columns = ", ".join(f"{column} TEXT" for column in layout.columns)
     records = f"""CREATE TABLE records (
         row INTEGER PRIMARY KEY, id TEXT, kind TEXT, clock INT, deleted INT, conflicted INT,
-        number INT, {columns}, data BLOB)"""
+        number INT, updated TEXT, {columns}, data BLOB)"""
     by_column = (
         f"records_by_{column} ON records ({column}, kind, clock, id) WHERE {column} IS NOT NULL"
         for column in layout.columns
@@ -77,20 +77,22 @@ def load(data: bytes) -> Record:
     """Decode a record, checking its CRC: SQLite has none, and damage must not read as text."""
     if type(data) is not bytes or zlib.crc32(data) != _CRC_OF_INTACT:
         raise sqlite3.DatabaseError("a record in the index is damaged")
-    *values, conflicts = marshal.loads(data)  # which ignores what follows the value
-    lost = {field: [Loser(*each) for each in losers] for field, losers in conflicts.items()}
-    return class_of(values[1])._make((*values, lost))
+    values = marshal.loads(data)  # which ignores what follows the value
+    conflicts = values[-1]
+    for field in conflicts:
+        conflicts[field] = [Loser(*each) for each in conflicts[field]]
+    return class_of(values[1])._make(values)
 
 
 def _dump(record: Record) -> bytearray:
     """Encode a record with marshal, which is faster than JSON. The index never travels."""
     values: Any = record[:]
-    if record.conflicts:
-        lost = {field: list(map(tuple, losers)) for field, losers in record.conflicts.items()}
+    if conflicts := values[-1]:
+        lost = {field: list(map(tuple, losers)) for field, losers in conflicts.items()}
         values = (*values[:-1], lost)
-    data = bytearray(marshal.dumps(values, 4))  # which Python binds faster than bytes
-    data += zlib.crc32(data).to_bytes(4, "little")
-    return data
+    data = marshal.dumps(values, 4)
+    crc = zlib.crc32(data).to_bytes(4, "little")
+    return bytearray(data + crc)  # which Python binds faster than bytes
 
 
 def find(database: sqlite3.Connection, record_id: str) -> tuple[int, Record] | None:
@@ -152,15 +154,19 @@ class Rows:
 
     def add(self, record: Record) -> None:
         self.last_row = row = self.last_row + 1
-        record_id, kind, fields, _, _, _, _, clock, _, deleted, conflicts = record
+        record_id, kind, fields, _, _, _, updated, clock, _, deleted, conflicts = record
         shape: tuple[Any, ...] = (deleted, bool(conflicts))  # and the columns that are not NULL
         values = [row, record_id, kind, clock, _dump(record)]
-        for name in fields.keys() & self._selectable:
-            value = fields[name]
-            is_text = type(value) is str and value != ""
-            if is_text if name != _NUMBER else record.number is not None:
-                shape += (name,)
-                values.append(value)
+        if updated:
+            shape += ("updated",)
+            values.append(updated)
+        for name in fields:
+            if name in self._selectable:
+                value = fields[name]
+                is_text = type(value) is str and value != ""
+                if is_text if name != _NUMBER else record.number is not None:
+                    shape += (name,)
+                    values.append(value)
         self._records[shape] += values
         anchoring = self._anchor_fields.get(kind, self._anchor_fields[UNKNOWN_KIND])
         if anchoring and anchoring in fields and not deleted:

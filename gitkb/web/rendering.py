@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 import pygments
+from jinja2.filters import do_truncate
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
@@ -105,6 +106,20 @@ def _time(stamp: str, words: str) -> Markup:
     return Markup('<time datetime="%s" title="%s">%s</time>') % (stamp, times.local(stamp), words)
 
 
+def byline(record: Mapping[str, Any]) -> Markup:
+    """Say who wrote a record, and when. A page can have hundreds, for which a macro is too slow."""
+    who = _person(record.get("author")) or "Imported"
+    if session := record.get("session"):
+        who += f" (agent {do_truncate(_ENVIRONMENT, session, 24, True, '…')})"
+    is_dated = record.get("source_id") and record.get("date")
+    when = f"{record['date']}T00:00:00Z" if is_dated else record.get("created")
+    return Markup(f"{escape(who)} · {ago(when)}") if when else escape(who)
+
+
+def _person(author: object) -> str:
+    return str(author or "").partition(" <")[0]
+
+
 def day(stamp: object) -> str:
     """Return the local date of a stored time, or nothing if it is not one."""
     return times.local(stamp)[:10] if isinstance(stamp, str) and times.seconds(stamp) else ""
@@ -148,6 +163,7 @@ _ENVIRONMENT = _Environment(
 )
 _ENVIRONMENT.filters |= {
     "ago": ago,
+    "byline": byline,
     "day": day,
     "chart": chart,
     "plain": outline,
@@ -164,7 +180,7 @@ _ENVIRONMENT.filters |= {
     "threaded": threaded,
     "printable": lambda text: printable(str(text or "")),
     "short": lambda name: short_id(str(name or "")),
-    "person": lambda author: str(author or "").partition(" <")[0],
+    "person": _person,
     "label": lambda word: str(word or "").replace("-", " ").replace("_", " ").capitalize(),
     "segment": lambda text: quote(str(text), safe=":", errors="replace"),
 }

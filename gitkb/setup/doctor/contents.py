@@ -19,7 +19,8 @@ from gitkb.text import counted
 _SHOWN = 5
 _UNREADABLE = Failed("the store cannot be read", "see the check of refs")
 _COMPARED = (
-    "SELECT id, kind, clock, deleted, conflicted, number, {columns}, data FROM records ORDER BY id",
+    "SELECT id, kind, clock, deleted, conflicted, number, updated, {columns}, data FROM records"
+    " ORDER BY id",
     "SELECT record, oid, path, sides, clock, problem FROM files ORDER BY 1, 2, 3",
     "SELECT id, prefix, globs, created FROM anchors JOIN records USING (row) ORDER BY 1, 2",
 )
