@@ -8,8 +8,7 @@
 import re
 
 from gitkb.errors import BadInput
-from gitkb.text import encoding_of, is_utf_8, markdown
-from gitkb.text.saved import is_windows_1252
+from gitkb.text import markdown, saved
 from gitkb.tuples import NamedTuple
 
 MARKER = re.compile(r"[ \t\ufeff]*<!-- *gitkb:([\w-]+):(begin|end) *-->\s*")
@@ -25,15 +24,14 @@ class _File(NamedTuple):
 
     @classmethod
     def of(cls, data: bytes, source: str) -> "_File":
-        mark, encoding = encoding_of(data)
-        is_unknown = encoding == "utf-8" and not is_utf_8(data)
-        if is_unknown and not mark and is_windows_1252(data):
-            encoding, is_unknown = "cp1252", False
-        try:
-            text = data[len(mark) :].decode(encoding, _errors(encoding))
-        except UnicodeDecodeError:
-            raise BadInput(f"'{source}' is damaged {encoding} text", "save it as UTF-8") from None
-        return cls(mark, encoding, _LINE.findall(text), is_unknown)
+        mark, encoding, text = saved.decoded(data)
+        if text is not None:
+            return cls(mark, encoding, _LINE.findall(text), False)
+        if encoding != "utf-8":
+            raise BadInput(f"'{source}' is damaged {encoding} text", "save it as UTF-8")
+        # The markers are ASCII, and the bytes around them need only be written back.
+        kept = data[len(mark) :].decode(encoding, _errors(encoding))
+        return cls(mark, encoding, _LINE.findall(kept), True)
 
     @property
     def newline(self) -> str:

@@ -45,6 +45,12 @@ def test_unicode_is_read_with_or_without_a_mark(encoding, text):
     assert read_text(text.encode(encoding), "note.txt") == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", ["", "\x1b[0m\x01\x02é", "Ã©→❌✅│┤", "<meta charset=koi8-r>é"])
+def test_unicode_is_read_however_unlike_prose_it_is(encoding, text):
+    assert read_text(text.encode(encoding), "note.txt") == text
+
+
 def test_an_import_names_the_line_that_cannot_be_read(repo):
     repo.write({"cards.csv": f"title,status\nOne,open\n{RUSSIAN},open\n".encode("cp1251")})
     assert "line 3" in repo.kb("import", "csv", "cards.csv", code=2).err
