@@ -67,9 +67,9 @@ class AdrDocument(NamedTuple):
 def parse(text: str) -> AdrDocument:
     said, other, body = front_matter.read(text)
     lines = [""] * text.count("\n", 0, len(text) - len(body))
-    lines += markdown.visible(_RST_HEADING.sub(_underlined, body))
-    lines = [line[:LONGEST_LINE] for line in lines]
-    headings = {at: found for at in range(len(lines)) if (found := markdown.heading(lines, at))}
+    parsed = markdown.parse([*lines, *_RST_HEADING.sub(_underlined, body).split("\n")])
+    lines = [line[:LONGEST_LINE] for line in parsed.lines]
+    headings = {at: (level, name[:LONGEST_LINE]) for at, (level, name) in parsed.headings.items()}
     subjects = _subjects(lines, headings)
     first = _title_position(lines, headings, subjects)
     title = "" if first is None else plain(headings[first][1])

@@ -174,7 +174,7 @@ def _draft(path: str) -> Draft:
 def _sections(body: str) -> dict[str, list[str]]:
     """Split off criteria and comments. All the rest, with its headings, is the description."""
     lines = body.split("\n")
-    quoted = markdown.fenced(lines)
+    _, quoted, headings = markdown.parse(lines)
     sections: dict[str, list[str]] = {"description": []}
     current, within = "description", ""
     for position, line in enumerate(lines):
@@ -186,8 +186,9 @@ def _sections(body: str) -> dict[str, list[str]]:
             )
         elif marker and marker[1].upper() == within:
             current, within = "description", ""
-        elif line.startswith("## ") and not within and position not in quoted:
-            name = line[3:].lower().removesuffix("(optional)").strip(" :")
+        elif not within and (heading := headings.get(position)) and line.startswith("## "):
+            # Only as Backlog.md writes one: a comment between rules looks like an underlined title.
+            name = heading.text.lower().removesuffix("(optional)").strip(" :")
             current = name if name in _SECTIONS else "description"
             if name not in _SECTIONS:
                 sections["description"].append(line)

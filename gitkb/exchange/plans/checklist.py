@@ -57,30 +57,53 @@ def read(text: str) -> Checklist:
         lines[written[0]] = ""  # the whole file was pasted in a fence
         if not lines[written[-1]].strip("` "):
             lines[written[-1]] = ""
-    parser, code = _Parser(), markdown.fenced(lines)
-    shown = markdown.visible("\n".join(lines))
+    shown, code, headings = markdown.parse(lines)
+    shown = [re.sub(r"^(> ?)+(?= *[-*+] \[)", "", line.rstrip()) for line in shown]
+    headings = {at: each for at, each in headings.items() if not shown[at].lstrip().startswith("=")}
+    parser = _Parser(_list_items(lines, markdown.Document(shown, code, headings)))
     for position, line in enumerate(shown):
+        parser.move_to(position)
         if position in code:
             parser.code(lines[position])
-        elif not line.lstrip().startswith("=") and (heading := markdown.heading(shown, position)):
-            parser.heading(position + 1, *heading)
+        elif position in headings:
+            parser.heading(position + 1, *headings[position])
         else:
-            parser.line(position + 1, re.sub(r"^(> ?)+(?= *[-*+] \[)", "", line.rstrip()))
+            parser.line(position + 1, line)
     _keep_a_lone_number(parser.found.tasks)
     _nest_by_number(parser.found.tasks)
     return parser.found
 
 
+def _list_items(lines: list[str], document: markdown.Document) -> dict[int, range]:
+    """Map the first line of each list item to all of its lines. A box needs no bullet to be one."""
+    fences = {at for at in document.code if lines[at].lstrip().startswith(("```", "~~~"))}
+    respelled = []
+    for at, line in enumerate(document.lines):
+        if at in document.headings:
+            line = "heading"
+        elif _BOXED.fullmatch(line.strip()):
+            line = " " * markdown.indent_of(line) + "- task"
+        else:  # one space puts details under a task, but before another task it is a slip
+            line = " " + (lines[at] if at in fences else line)
+        respelled.append(line)
+    spans = markdown.list_items(respelled, apart={*fences, *document.headings})
+    return {span.start: span for span in spans}
+
+
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, spans: dict[int, range]) -> None:
         self.found = Checklist()
+        self._spans = spans
         self._headings: list[tuple[int, int, str, Task | None]] = []  # level, line, text, task
-        self._items: list[tuple[int, Task]] = []  # the open ones, each with its indent
+        self._items: list[Task] = []  # the open ones
         self._continues = False  # the next line may be the rest of the last task's sentence
-        self._is_after_blank = True
+
+    def move_to(self, position: int) -> None:
+        while self._items and position not in self._spans[self._items[-1].line - 1]:
+            self._items.pop()
 
     def heading(self, number: int, level: int, text: str) -> None:
-        self._items, self._continues = [], False
+        self._continues = False
         self._headings = [each for each in self._headings if each[0] < level]
         task = self._boxed(number, text) or self._boxed(number, f"- {text}")
         named = _ID.match(text)
@@ -94,38 +117,27 @@ class _Parser:
 
     def code(self, line: str) -> None:
         self._continues = False
-        if line.lstrip().startswith(("```", "~~~")):
-            self._close(len(line) - len(line.lstrip()))
         if owner := self._owner():
             owner.body.append(line)
 
     def line(self, number: int, line: str) -> None:
-        text, indent = line.strip(), len(line) - len(line.lstrip())
-        is_item = bool(markdown.ITEM.fullmatch(line))
+        text, is_item = line.strip(), number - 1 in self._spans
         is_wrapped = self._continues and not is_item and text and text[0] not in "_>|#"
         if task := self._boxed(number, text):
-            self._close(indent - 1)  # one space more is a slip, and no nesting
             self._add(task)
-            self._items.append((indent, task))
+            self._items.append(task)
         elif is_wrapped and not re.match(r"\*\*|---|[\w ]{1,25}: ", text):
-            self._items[-1][1].text += f" {text}"
+            self._items[-1].text += f" {text}"
             return
-        else:
-            if text and (is_item or self._is_after_blank):
-                self._close(indent)
-            if owner := self._owner():
-                owner.body.append(line if text.strip("-") else "")
-            elif text:
-                self.found.prose.append((number, text))
-        self._continues, self._is_after_blank = bool(task), not text
-
-    def _close(self, indent: int) -> None:
-        while self._items and self._items[-1][0] >= indent:
-            self._items.pop()
+        elif owner := self._owner():
+            owner.body.append(line if text.strip("-") else "")
+        elif text:
+            self.found.prose.append((number, text))
+        self._continues = bool(task)
 
     def _owner(self) -> Task | None:
         if self._items:
-            return self._items[-1][1]
+            return self._items[-1]
         return next((task for *_, task in reversed(self._headings) if task), None)
 
     def _add(self, task: Task) -> None:

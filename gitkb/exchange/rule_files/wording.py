@@ -1,7 +1,7 @@
 """Splitting a rule file's text into rules that can each stand alone."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from gitkb.exchange.items import as_line
@@ -52,37 +52,47 @@ def _own_lines(text: str) -> list[str]:
     return lines
 
 
-def _passages(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
-    """Yield each heading, list item and paragraph: its line, which of them it is, and its lines.
+def _passages(lines: Sequence[str]) -> list[tuple[int, str, list[str]]]:
+    """List each heading, list item and paragraph: its line, which of them it is, and its lines.
 
     What is nested in one, and the code that follows it, stay with it. A heading's text starts with
     its level.
     """
-    quoted, shown = markdown.fenced(lines), markdown.visible("\n".join(lines))
-    start, what, held, indent = 0, "", list[str](), 0
-    for position, line in enumerate(shown):
-        item, depth = markdown.ITEM.fullmatch(line), len(line) - len(line.lstrip())
-        heading = None if line.startswith("=") else markdown.heading(shown, position)
-        is_between = what in ("", "heading")
-        if position in quoted:
-            begins, line = "text" if is_between else "", lines[position]
-        elif re.fullmatch(r"[\s*_=-]*", line):
-            begins, line = "", ""
-        elif heading:
-            begins, line = "heading", f"{heading[0]} {heading[1]}"
-        elif what == "item" and depth > indent:
-            begins = ""
-        elif item:
-            begins, line = "item", item[3]
-        else:
-            begins = "text" if is_between or not held[-1] else ""
-        if begins:
-            if what:
-                yield start, what, held
-            start, what, held, indent = position + 1, begins, [], depth
-        held.append(line)
-    if what:
-        yield start, what, held
+    shown, code, headings = markdown.parse(lines)
+    headings = {at: each for at, each in headings.items() if not shown[at].startswith("=")}
+    said = [lines[at] if at in code else _unless_a_rule(line) for at, line in enumerate(shown)]
+    starts = dict.fromkeys(headings, "heading")
+    in_items: set[int] = set()
+    for span in markdown.list_items(_as_first_nested(said, code, headings), apart=headings):
+        if span.start not in in_items and (item := markdown.ITEM.fullmatch(said[span.start])):
+            starts[span.start], said[span.start] = "item", item[3]
+            in_items.update(span)
+    what, passages = "heading", []
+    for at, line in enumerate(said):
+        is_new = what == "heading" or not (at in in_items or at in code or said[at - 1])
+        if begins := starts.get(at, "text" if line and is_new else ""):
+            what = begins
+            passages.append((at + 1, what, list[str]()))
+        if passages:
+            passages[-1][2].append("{} {}".format(*headings[at]) if at in headings else line)
+    return passages
+
+
+def _unless_a_rule(line: str) -> str:
+    return "" if re.fullmatch(r"[\s*_=-]*", line) else line
+
+
+def _as_first_nested(lines: Sequence[str], code: set[int], headings: Container[int]) -> list[str]:
+    """Indent lines so that they nest as in the first release, on which the rules' ids depend.
+
+    One space nests a line, code never ends an item, and a heading always does.
+    """
+    indented = [" " * markdown.indent_of(line) + line for line in lines]
+    filler = " " * markdown.DEEPEST_INDENT + "code"
+    return [
+        "heading" if at in headings else filler if at in code else line
+        for at, line in enumerate(indented)
+    ]
 
 
 def rules(text: str) -> Iterator[Rule]:
