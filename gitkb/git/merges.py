@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitkb import locks
 from gitkb.errors import Refused
 from gitkb.git import attributes, worktrees
-from gitkb.git.process import GitError, run
+from gitkb.git.process import GitError, remedy_for, run
 from gitkb.git.repo import DURABLE, NO_HOOKS, Repo
 
 _SCRATCH = "gitkb-checkout-"
@@ -128,6 +128,8 @@ def require_room_for(repo: Repo, branch: str, oid: str) -> None:
         checkout = Repo.discover(folder)
         checkout.attempt("update-index", "-q", "--refresh")
         dry_run = checkout.attempt("read-tree", "-n", "-m", "-u", "HEAD", oid)
+        if dry_run.code and remedy_for(dry_run.stderr):  # a lock or a full disk, and no change
+            raise GitError("read-tree", dry_run.stderr)
         if dry_run.code or os.path.exists(os.path.join(checkout.git_dir, "MERGE_HEAD")):
             cause = GitError("", dry_run.stderr).cause or "a merge"
             raise Refused(

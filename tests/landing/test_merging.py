@@ -103,6 +103,18 @@ def test_local_changes_in_the_way_stop_it_and_others_are_kept(world, dev):
     assert dev.git("status", "--porcelain") == "M NOTES.md"
 
 
+def test_a_locked_index_is_named_and_not_taken_for_local_changes(dev):
+    card, _ = dev.offer({"new.txt": "theirs"})
+    lock = dev.path / ".git/index.lock"
+    lock.touch()
+    with pytest.raises(Failed) as failure:
+        dev.call(queue.merge, card)
+    assert f"remove '{lock}'" in failure.value.hint
+    lock.unlink()
+    dev.call(queue.merge, card)
+    assert (dev.path / "new.txt").read_text() == "theirs"
+
+
 def test_an_ignored_file_in_the_way_is_not_overwritten(solo):
     solo.commit({".gitignore": "local.cfg\n"})
     card, _ = solo.offer({"local.cfg": "theirs"})
