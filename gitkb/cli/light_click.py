@@ -42,7 +42,9 @@ class _Gettext(_StandIn):
 
 class _Platform(_StandIn):
     def system(self) -> str:
-        return "Windows" if sys.platform == "win32" else os.uname().sysname
+        if sys.platform == "win32":
+            return "Windows"
+        return os.uname().sysname
 
 
 def load() -> None:

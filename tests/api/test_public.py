@@ -215,7 +215,7 @@ def test_every_type_that_an_operation_can_return_is_exported():
         if isinstance(annotation, type) and issubclass(annotation, gitkb.Value):
             yield annotation
             yield from annotation.__bases__ if annotation is not gitkb.Value else ()
-            fields = vars(annotation).get("__annotations__", {})
+            fields = inspect.get_annotations(annotation)
             annotations = [hint for name, hint in fields.items() if not name.startswith("_")]
         else:
             annotations = typing.get_args(annotation)

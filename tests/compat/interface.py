@@ -32,7 +32,7 @@ def python():
         bases = {base.__name__ for base in cls.__mro__[1:]} & classes.keys()
         table[name] = {f"is-{base}": {"optional"} for base in bases}
         for attribute in (each for each in dir(cls) if not each.startswith("_")):
-            declared = [vars(base).get("__annotations__", {}) for base in cls.__mro__]
+            declared = [inspect.get_annotations(base) for base in cls.__mro__]
             hint = next((each[attribute] for each in declared if attribute in each), "any")
             table[name][attribute] = {"optional", _spelling(hint)}
             if inspect.isfunction(member := getattr(cls, attribute)):
