@@ -38,7 +38,9 @@ class Recalled(NamedTuple):
 def _by_files(cover: "Cover") -> tuple[float, str]:
     path = cover.closest
     named = f"{cover.former[path]}, now {path}" if path in cover.former else path
-    return cover.specificity, f"'{cover.globs[path]}' covers {named}"
+    glob = cover.globs[path]
+    is_the_file = glob.lstrip("/") == cover.former.get(path, path)
+    return cover.specificity, f"about {named}" if is_the_file else f"'{glob}' covers {named}"
 
 
 def _by_tags(store: Store, cue: Cue) -> Iterator[tuple[EntryRecord, float, str]]:

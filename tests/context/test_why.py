@@ -97,3 +97,16 @@ def test_a_gotcha_is_shown_with_its_resolution(repo):
     repo.kb("add", "gotcha", "net", "The proxy drops idle connections", *flags)
     assert "    Send keepalives\n" in repo.kb("why", "net.py").out
     assert "    Send keepalives\n" in repo.kb("recall", "--files", "net.py").out
+
+
+def test_a_glob_is_quoted_only_if_it_is_not_the_file_itself(repo):
+    repo.commit({"src/net.py": "TIMEOUT = 30\n"})
+    for files in ("src/net.py", "src/**"):
+        repo.api().entries.add("gotcha", "net", f"Mind {files}", files=[files])
+    reasons = [each["reasons"] for each in repo.json("why", "src/net.py")["entries"]]
+    assert reasons == [["about src/net.py"], ["'src/**' covers src/net.py"]]
+
+
+def test_a_proposal_on_a_card_says_that_it_also_waits_for_the_card(a, leased):
+    assert "and this card lands" in leased[1].as_agent("decide", "Retry twice").err
+    assert "once that lands" in a.kb("accept", "ADR-1").err

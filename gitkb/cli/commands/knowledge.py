@@ -25,7 +25,9 @@ def _add(call: Call, added: entries.Added) -> None:
     if twin:
         call.out.hint(f"to keep just one, run 'git kb undo', then 'git kb edit {twin.short_id}'")
     if entry.status == "proposed":
-        call.out.hint(f"it takes effect when a person runs 'git kb accept {entry.short_id}'")
+        landing = " and this card lands" if entry.card else ""
+        accepting = f"a person runs 'git kb accept {entry.short_id}'"
+        call.out.hint(f"it takes effect when {accepting}{landing}")
     elif entry.card:
         call.out.hint("others see it as pending until this card lands")
 

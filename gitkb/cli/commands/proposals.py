@@ -97,6 +97,8 @@ def _accept(
         call.report(
             "Would accept" if dry_run else "Accepted", record, render.tried(record.to_json())
         )
+        if record.to_json().get("status") == "pending":
+            call.out.hint("it was written for a card, and holds for everyone once that lands")
 
 
 @command()
