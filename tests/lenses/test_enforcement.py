@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from gitkb.lenses.findings import fingerprint
 from tests.world import aws_key, foreign_event
 
 CALL = "import requests\n\nrequests.get(url, timeout=1)\n"
@@ -195,3 +196,15 @@ def test_an_old_comment_above_new_code_is_a_new_waiver(repo, call):
 def test_a_new_rule_that_nothing_breaks_says_so(repo):
     made = repo.kb("decide", "No pickles", "--forbid-import", "pickle").out
     assert made.endswith("  nothing breaks its rule today\n")
+
+
+def test_a_match_that_starts_in_blank_lines_is_reported_and_waived_at_its_code(repo):
+    kb = repo.api()
+    decision = kb.entries.decide("No print", forbid_regex=r"^\s*print\(")
+    repo.stage({"a.py": "x = 1\n\n\nprint(x)\n"})
+    (finding,) = kb.check(staged=True).findings
+    assert finding.line == 4
+    # Stored waivers name this, which version 0.1.0 made from the first line and the match.
+    assert finding.fingerprint == fingerprint("\0".join([decision.id, "print(", "0"]))
+    repo.stage({"a.py": "x = 1\n\n\nprint(x)  # kb-waive: ADR-1 it is the output\n"})
+    assert kb.check(staged=True).findings == ()

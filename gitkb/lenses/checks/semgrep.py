@@ -52,7 +52,14 @@ def _regex_hits(rules: Sequence[PatternRule], path: str, text: str) -> Iterator[
                 reported = line
                 # The match alone, such as `http://`, would not tell one place from another.
                 code = spans.uncommented(path, lines[line - 1])
-                yield _hit(rule, line, spans.plain(code + found[0].decode(errors="replace")))
+                key = spans.plain(code + found[0].decode(errors="replace"))
+                yield _hit(rule, line + _blank_lines_at_start(found[0]), key)
+
+
+def _blank_lines_at_start(match: bytes) -> int:
+    r"""Count the line ends before a match's first word, which `^\s*` takes in."""
+    words = match.lstrip()
+    return match.count(b"\n", 0, len(match) - len(words)) if words else 0
 
 
 class _Candidate(NamedTuple):
