@@ -206,6 +206,12 @@ def commit(kb: Kb, message: str) -> tuple[str | None, str]:
     return made, (result.text + result.stderr).strip()
 
 
+def has_worktree(kb: Kb, cards: Sequence[Card]) -> bool:
+    """Tell whether this clone has a worktree on the branch of any of these cards."""
+    here = {holders.card_of_branch(branch) for branch in worktrees.by_branch(kb.code)}
+    return any(card.id in here for card in cards)
+
+
 def prune(kb: Kb) -> tuple[list[str], dict[str, str]]:
     """Remove merged cards' clean worktrees. Return their folders, and why the others are kept."""
     return pruning.prune(Workflow(kb, kb.home))

@@ -90,7 +90,7 @@ def _pick(workflow: Workflow, item: QueuedWork, shown: Shown | None, *, accept_r
     if blocks := tuple(flag.message for flag in item.flags if flag.effect == BLOCKS):
         raise Refused("it is blocked", "", blocks)
     if shown is None:
-        raise Refused("it was not in the queue when you last listed that", "")
+        raise Refused("it is new since you last listed the queue; see 'git kb queue'", "")
     risks.require_reviewed(workflow, work, shown.commit)
     accepted = risks.require_accepted(workflow, item, accept=accept_risk, shown=shown.risks)
     return Pick(work.card, work.commit, accepted)

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from gitkb.api import batches, board, cards, evidence, queue, workers
+from gitkb.api import batches, board, cards, evidence, questions, queue, workers
 from gitkb.api.evidence import Evidence
 from gitkb.api.value import View
 from gitkb.api.values import Decision
@@ -52,7 +52,9 @@ def _opened(found: Evidence, request: Request) -> View:
     if since and since["diff"] is not None:
         since = since | {"diff": diffs.parse(since["diff"], found.findings, file)}
         shown = whole if request.switch("whole") else since["diff"]
+    asked = questions.list_questions(request.kb, card=found.item["card"])
     return _guided(found.item) | {
+        "questions": [each.to_json() for each in asked],
         "agent": workers.agent_to_restart(request.kb, found.item["card"]),
         "diff": whole,
         "since": since,

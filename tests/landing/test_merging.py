@@ -322,3 +322,9 @@ def test_an_adopted_branch_is_verified_in_a_scratch_checkout_and_can_be_revoked(
     assert "1 changed file" in solo.kb("revoke", card, "--yes").err
     assert solo.queue()[card]["bucket"] == "abandoned" and solo.tip("feature") == head
     solo.kb("card", "verify", card, code=1)
+
+
+def test_pruning_is_suggested_only_where_the_worktree_is(dev, lead):
+    theirs, ours = (member.offer({name: name})[0] for member, name in ((dev, "a"), (lead, "b")))
+    assert "lease prune" not in lead.kb("merge", theirs, "--yes").err
+    assert "lease prune" in lead.kb("merge", ours, "--yes").err

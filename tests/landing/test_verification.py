@@ -197,3 +197,8 @@ def test_setup_keeps_the_configs_encoding_and_leaves_one_that_it_cannot_add_to(s
     path.write_text("{target: main}")
     assert "by hand" in solo.kb("setup", "--yes", code=2).err
     assert path.read_text() == "{target: main}"
+
+
+def test_setup_says_to_push_its_settings(solo):
+    solo.write({"Cargo.toml": "", ".gitkb/config.yaml": "target: main\n"})
+    assert "and push if it has a remote" in solo.kb("setup", "--yes").out

@@ -161,3 +161,16 @@ def test_colours_keep_to_their_lines_and_no_finding_is_dropped():
     code = [str(html) for _, html in rendering.highlighted(file)]
     assert code[1:3] == ["", 'old = <b class="n">1</b>']
     assert all('<b class="s">' in line for line in code[3:]) and "&lt;a&gt;" in code[3]
+
+
+def test_a_reviewer_sees_the_questions_that_are_open_on_the_card(web, solo):
+    card, _ = solo.offer({"a.txt": "a\n"})
+    ask = solo.api("agent-1").questions.ask
+    asked = ask("Which port?", card=card)
+    ask("Which region?", card=solo.card("Another"))
+    assert [each["id"] for each in web.get("review", card=card)["item"]["questions"]] == [asked.id]
+    page = web.http.get("/", params={"mode": "review", "card": card}).text
+    assert "Which port?" in page and f'id="open-answer-{asked.id}"' in page
+    assert "Open questions\n  Which port?\n" in solo.kb("queue", card).out
+    solo.api().questions.answer(asked.id, "8080")
+    assert web.get("review", card=card)["item"]["questions"] == []

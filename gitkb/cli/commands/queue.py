@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from gitkb.api import batches, cards
+from gitkb.api import batches, cards, questions
 from gitkb.api import queue as api
-from gitkb.api.leases import Hold
+from gitkb.api.leases import Hold, has_worktree
 from gitkb.cli import fields
 from gitkb.cli.call import Call, command
 from gitkb.cli.commands.cards import named_or_leased, this_card
@@ -35,7 +35,8 @@ def queue(call: Call, name: str | None, whole: bool) -> None:
     if name:
         item, next_step = api.preflight(call.kb, name)
         card = cards.get(call.kb, item.card)
-        call.out.result(item, render.preflight(item, card, next_step, whole=whole))
+        asked = questions.list_questions(call.kb, card=item.card)
+        call.out.result(item, render.preflight(item, card, asked, next_step, whole=whole))
         return
     items = api.list_queue(call.kb)
     call.out.result(items, render.listing(items))
@@ -79,7 +80,7 @@ def _merge_all(call: Call, *, yes: bool, accept_risk: bool) -> int:
     call.out.result(batch, render.batch(batch))
     if not all(each.sent_back for each in batch.left):
         call.out.hint("'git kb queue CARD' shows a card that was left out, and how to land it")
-    elif batch.landed:
+    elif has_worktree(call.kb, batch.landed):
         call.out.hint("'git kb lease prune' removes merged worktrees")
     return int(any(each.sent_back or not batch.landed for each in batch.left))
 
@@ -120,7 +121,7 @@ def merge(
     call.report("Merged", merged.card, lines)
     if merged.is_checked_out:
         call.out.hint(f"you are still on the card's branch; run 'git switch {merged.target}'")
-    else:
+    elif has_worktree(call.kb, [merged.card]):
         call.out.hint("'git kb lease prune' removes merged worktrees")
     return 0
 

@@ -182,8 +182,9 @@ def propose_setup(call: Call, yes: bool) -> None:
     is_written = bool(lines) and (yes or call.confirm("Add this?"))
     if is_written:
         api.add_detected(call.kb, found)
-        trusting = ", then run 'git kb trust'" if found.addition else ""
-        lines = [*listed("Added to"), f"Commit it to the target branch{trusting}."]
+        trusting = " Then run 'git kb trust'." if found.addition else ""
+        sharing = "Commit this to the branch where work lands, and push if it has a remote."
+        lines = [*listed("Added to"), sharing + trusting]
     elif lines:
         lines = ["Nothing was written; 'git kb setup --yes' adds it."]
     else:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gitkb.api.batches import Batch, LeftCard, Plan, left_card
 from gitkb.api.cards import Verification
+from gitkb.api.questions import Question
 from gitkb.api.queue import QueueItem, condensed
 from gitkb.api.values import Card
 from gitkb.cli.render import records, review, threads
@@ -141,7 +142,15 @@ def _diff(item: QueueItem, *, whole: bool) -> Iterator[Line]:
     yield from section(f"Changed since you last looked, from {since.commit[:8]} to {commit}", lines)
 
 
-def preflight(item: QueueItem, card: Card, next_step: str | None, *, whole: bool) -> Iterator[Line]:
+def _questions(asked: Sequence[Question]) -> Iterator[Line]:
+    for each in asked:
+        yield from block(each.text, "  ")
+        yield Span(f"    → git kb answer {each.short_id} TEXT", "dim")
+
+
+def preflight(
+    item: QueueItem, card: Card, asked: Sequence[Question], next_step: str | None, *, whole: bool
+) -> Iterator[Line]:
     yield from records.record(card.to_json())
     yield from section(
         "Evidence", verification(item.verification) if item.verification else ["  none"]
@@ -155,6 +164,7 @@ def preflight(item: QueueItem, card: Card, next_step: str | None, *, whole: bool
     yield from threads.listing(item.threads)
     yield from _diff(item, whole=whole)
     yield from review.touched(item.to_json().get("touched", ()))
+    yield from section("Open questions", _questions(asked))
     yield from section("Before it lands", _flags(item, "  "))
     if next_step:
         yield from ("", next_step)
