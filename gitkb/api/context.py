@@ -85,13 +85,14 @@ def _collisions(kb: Kb, notes: Notes, sources: Sources, turn: Turn) -> list[Item
     """Return the collisions of the session's cards, looking again only if something has moved."""
     earlier = notes.pop("collisions", {})
     found: list[Item] = []
+    told = () if turn.starts else notes.get("told", ())
     for store, card in sources.cards:
         from gitkb.context import collision_watch  # a session with no card has no use for it
 
         watch = earlier.get(card.id)
         with contextlib.suppress(KbError, OSError):  # the rest of the context is still owed
-            if not (
-                watch and collision_watch.holds(watch, store, may_have_edited=turn.follows_edits)
+            if not watch or not collision_watch.holds(
+                watch, store, kb.code, told, may_have_edited=turn.follows_edits
             ):
                 from gitkb.landing import collision_notices
 

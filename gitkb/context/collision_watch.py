@@ -1,18 +1,20 @@
 """Telling cheaply whether a card's collisions can have changed since they were last looked for.
 
 Work collides only in files that it has changed. So a turn looks at those files' times in the
-other worktrees, and asks git about no worktree but its own.
+other worktrees, and asks git about no worktree but its own. A conflict is told once for each file,
+so the card's own edit to a shared file is no news unless it comes near some further work.
 """
 
-import contextlib
 import os
-from collections.abc import Collection, Iterable, Sequence
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from gitkb.cards import states
 from gitkb.cards.records import CardRecord, LeaseRecord
 from gitkb.context import budget
 from gitkb.context.budget import Item, Section
+from gitkb.git import Repo
 from gitkb.store import Store
 
 Notice = tuple[str, str]  # the key under which it counts as told, and its text
@@ -33,17 +35,27 @@ def start(
     busy: Collection[str],
     folders: Sequence[str],
     ref_files: Sequence[str],
+    tip: str,
+    neighbours: Mapping[str, Sequence[Sequence[Any]]],
 ) -> Watch:
-    """Begin to watch. `paths` are the card's changes in `folder`; `busy` are everyone else's."""
-    contested = sorted(path for path in paths if path in busy)
+    """Begin to watch. `paths` are the card's changes in `folder`; `busy` are everyone else's.
+
+    `neighbours` has, for some shared files, the `Stretches` of the work that is no conflict so far.
+    """
+    contested = sorted(path for path in paths if path in busy)[: _MOST_WATCHED if folder else 0]
+    since = began - _CLOCK_TICK
     watch = {
         "notices": notices,
-        "since": began - _CLOCK_TICK,
+        "since": since,
+        "contested": {path: _settled_time(f"{folder}/{path}", since) for path in contested},
+        "tip": tip,
+        "neighbours": neighbours,
+        "is_dated": False,  # the card's edits may have moved or ended the conflicts in its notices
         "folder": folder,
         "folders": folders,
         "paths": sorted(paths, key=lambda path: (path not in busy, path)),
         "busy": sorted(busy) if len(busy) <= _MOST_BUSY else None,
-        "files": [*ref_files, *_within([folder] if folder else [], contested)],
+        "files": ref_files,
         "tips": store.tips,
         "work": _work_in(store),
     }
@@ -55,18 +67,24 @@ def items(watch: Watch) -> list[Item]:
     return [Item(key, 0, _SECTION, budget.NOTICE, text, why) for key, text in watch["notices"]]
 
 
-def holds(watch: Watch, store: Store, *, may_have_edited: bool) -> bool:
-    """Tell whether the notices are still right, taking on any new file that nobody else has."""
+def holds(
+    watch: Watch, store: Store, code: Repo, told: Collection[str], *, may_have_edited: bool
+) -> bool:
+    """Tell whether another look would find no news, taking on any new file that nobody else has."""
     if budget.version_of(_times(watch)) != watch["times"]:
         return False
     if store.tips != watch["tips"] and _work_in(store) != watch["work"]:
         return False
     watch["tips"] = store.tips
+    if not all(_stays_clear(watch, code, path) for path in watch["contested"]):
+        return False
+    if watch["is_dated"] and any(key not in told for key, _ in watch["notices"]):
+        return False
     if not (may_have_edited and watch["folder"]) or (watch["busy"] == [] == watch["folders"]):
         return True
     from gitkb.git import work_files  # a turn that only reads has no use for it
 
-    new = sorted(set(work_files.uncommitted(watch["folder"])).difference(watch["paths"]))
+    new = sorted(set(work_files.uncommitted_for_hook(watch["folder"])).difference(watch["paths"]))
     if not new:
         return True
     if watch["busy"] is None or not set(new).isdisjoint(watch["busy"]):
@@ -78,15 +96,39 @@ def holds(watch: Watch, store: Store, *, may_have_edited: bool) -> bool:
     return True
 
 
+def _stays_clear(watch: Watch, code: Repo, path: str) -> bool:
+    """Tell whether the card's edits to a shared file are unchanged, or far from all neighbours."""
+    folder = watch["folder"]
+    edited_at = _settled_time(f"{folder}/{path}", time.time_ns() - _CLOCK_TICK)
+    if edited_at is not None and edited_at == watch["contested"][path]:
+        return True
+    if path not in watch["neighbours"]:
+        return False
+    from gitkb.git import stretches  # most turns edit no shared file
+
+    checkout = code if code.worktree == folder else Repo.discover(folder)
+    own = stretches.edited(checkout, path, watch["tip"], None)
+    watch["contested"][path], watch["is_dated"] = edited_at, True
+    others = (stretches.Stretches(*each) for each in watch["neighbours"][path])
+    return bool(own.blob) and all(map(own.is_far_from, others))
+
+
 def _within(folders: Iterable[str], paths: Sequence[str]) -> list[str]:
     return [f"{folder}/{path}" for folder in folders for path in paths[:_MOST_WATCHED]]
 
 
 def _time(file: str) -> int:
-    with contextlib.suppress(OSError):
+    try:
         status = os.lstat(file)
-        return max(status.st_mtime_ns, status.st_ctime_ns)
-    return 0
+    except OSError:
+        return 0
+    return max(status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _settled_time(file: str, since: int) -> int | None:
+    """Return when a file changed, or None if that is too recent to tell a further change from."""
+    changed = _time(file)
+    return changed if changed < since else None
 
 
 def _last_touched(file: str) -> int:

@@ -1,7 +1,8 @@
 """The three questions that nearly every command asks git, asked while Python still imports.
 
 An answer is used once, only just after the start, and only if no other program has been run since.
-Anything unusual, a failure included, is asked again in the ordinary way.
+Anything unusual, a failure included, is asked again in the ordinary way. A command that changes nothing
+can also `keep` questions of its own, whose answers last.
 """
 
 import os
@@ -25,6 +26,7 @@ _FRESH_SECONDS = 1
 # A bare repository's folder, or "" for the one around us, and a question -> the process, the pipe
 # from it, and when its answer is too old
 _asked: dict[tuple[str, tuple[str, ...]], tuple[int, int, float]] = {}
+_kept: dict[tuple[str, ...], tuple[int, int]] = {}  # a name -> the process and its pipe
 
 
 def begin() -> None:
@@ -36,36 +38,65 @@ def begin_in(bare: str, env: Mapping[str, str]) -> None:
     _ask(bare, (STORE_REFS, SETTINGS) if was_synced else (STORE_REFS,), {**env, "GIT_DIR": bare})
 
 
+def keep(name: tuple[str, ...], question: Sequence[str]) -> None:
+    """Ask git something from the process's folder, for `kept` to answer."""
+    if child := _spawn(question, os.environ):
+        _kept[name] = child
+
+
 def _ask(where: str, questions: Sequence[tuple[str, ...]], given: Mapping[str, str]) -> None:
-    if sys.platform == "win32" or not hasattr(os, "posix_spawnp"):
-        return
-    env = {**given, **OFFLINE, "LC_ALL": "C"}
     for question in questions:
-        reading, writing = os.pipe()
-        streams = [
-            (os.POSIX_SPAWN_DUP2, writing, 1),
-            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-        ]
-        try:
-            pid = os.posix_spawnp("git", ["git", *question], env, file_actions=streams)
-        except OSError:
-            os.close(reading)
-        else:
-            _asked[where, question] = (pid, reading, time.monotonic() + _FRESH_SECONDS)
+        if child := _spawn(question, given):
+            _asked[where, question] = (*child, time.monotonic() + _FRESH_SECONDS)
+
+
+def _spawn(question: Sequence[str], given: Mapping[str, str]) -> tuple[int, int] | None:
+    """Start git, and return its process and the pipe from it."""
+    if sys.platform == "win32" or not hasattr(os, "posix_spawnp"):
+        return None
+    env = {**given, **OFFLINE, "LC_ALL": "C"}
+    reading, writing = os.pipe()
+    streams = [
+        (os.POSIX_SPAWN_DUP2, writing, 1),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    try:
+        return os.posix_spawnp("git", ["git", *question], env, file_actions=streams), reading
+    except OSError:
+        os.close(reading)
+        return None
+    finally:
         os.close(writing)
+
+
+def _output(pid: int, reading: int) -> bytes | None:
+    """Wait for a process, and return what it said unless it failed."""
+    with open(reading, "rb") as pipe:
+        said = pipe.read()
+    try:
+        return None if os.waitpid(pid, 0)[1] else said
+    except ChildProcessError:  # whoever started us ignores SIGCHLD
+        return None
 
 
 def answer(where: str, question: tuple[str, ...]) -> str | None:
     if (where, question) not in _asked:
         return None
     pid, reading, too_old = _asked.pop((where, question))
-    with open(reading, "rb") as pipe:
-        said = pipe.read()
-    try:
-        failed = os.waitpid(pid, 0)[1]
-    except ChildProcessError:  # whoever started us ignores SIGCHLD
-        return None
-    return None if failed or time.monotonic() > too_old else os.fsdecode(said).removesuffix("\n")
+    said = _output(pid, reading)
+    is_usable = said is not None and time.monotonic() <= too_old
+    return os.fsdecode(said or b"").removesuffix("\n") if is_usable else None
+
+
+def kept(name: tuple[str, ...]) -> bytes | None:
+    """Return the answer that was kept under a name, once, unless git failed."""
+    return _output(*_kept.pop(name)) if name in _kept else None
+
+
+def at_once(question: Sequence[str], env: Mapping[str, str]) -> bytes | None:
+    """Return git's answer, or None if it failed. This spares a hook the import of `subprocess`."""
+    child = _spawn(question, env)
+    return _output(*child) if child else None
 
 
 def discard() -> None:

@@ -1,9 +1,13 @@
 """The files of a work tree: which there are, which have changed, and when each was committed."""
 
+import os
 from collections.abc import Sequence
 
+from gitkb.git import head_start
 from gitkb.git.process import GitError, Result, child_environment, run
 from gitkb.git.repo import Repo
+
+_STATUS = ("status", "--porcelain", "-z", "--no-renames")
 
 
 def run_in(folder: str, *args: str) -> Result:
@@ -12,12 +16,21 @@ def run_in(folder: str, *args: str) -> Result:
 
 
 def uncommitted(folder: str, untracked: str = "all") -> list[str]:
-    status = run_in(
-        folder, "status", "--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}"
-    )
+    status = run_in(folder, *_STATUS, f"--untracked-files={untracked}")
     if status.code:
         raise GitError("status", status.stderr)
-    return [row[3:] for row in status.text.split("\0")[:-1]]
+    return _paths(status.stdout)
+
+
+def uncommitted_for_hook(folder: str) -> list[str]:
+    """Return what `uncommitted` does, for a hook that may start no other process."""
+    question = ("-C", folder, "--no-optional-locks", *_STATUS, "--untracked-files=all")
+    said = head_start.at_once(question, child_environment())
+    return uncommitted(folder) if said is None else _paths(said)
+
+
+def _paths(status: bytes) -> list[str]:
+    return [row[3:] for row in os.fsdecode(status).split("\0")[:-1]]
 
 
 def not_ignored(repo: Repo, pathspecs: Sequence[str]) -> list[str]:

@@ -21,12 +21,15 @@ def watch(kb: Kb, store: Store, card: CardRecord) -> Watch:
     """Look for a card's collisions now, and return the notices with what they depend on."""
     began, workflow = time.time_ns(), Workflow(kb, store)
     with Survey(workflow) as survey:
-        notices = [each for found in survey.of(card.id) for each in _notices(card, found)]
+        collisions = survey.of(card.id)
+        notices = [each for found in collisions for each in _notices(card, found)]
         everyone = survey.in_flight
         own = everyone.get(card.id)
         others = [each for each in everyone.values() if each is not own]
         busy = {path for each in others for path in each.paths}
         busy.update(survey.moved_under(own) if own else ())
+        are_all_named = all(len(each.conflicts) <= _MOST_FILES for each in collisions)
+        neighbours = survey.neighbours(own, collisions) if own and are_all_named else {}
     # A commit in another worktree changes none of its files, so only these branches matter.
     branches = [
         each.work.branch for each in everyone.values() if each is own or not each.work.worktree
@@ -40,6 +43,8 @@ def watch(kb: Kb, store: Store, card: CardRecord) -> Watch:
         busy=busy,
         folders=[each.work.worktree for each in others if each.work.worktree],
         ref_files=_ref_files(workflow, branches) if own else [],
+        tip=survey.tip,
+        neighbours=neighbours,
     )
 
 

@@ -10,6 +10,7 @@ import functools
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 from gitkb.cache import Cache
@@ -91,24 +92,29 @@ class Survey(contextlib.ExitStack):
         self._rebased: dict[str, str] = {}
 
     @functools.cached_property
-    def _tip(self) -> str:
+    def tip(self) -> str:
+        """The target's commit, or nothing in a repository that has none."""
         return self._workflow.known_tip or ""
 
     @functools.cached_property
     def in_flight(self) -> dict[str, Changes]:
         """Map each card that is being worked on, or waits for review, to its changes."""
         works = under_way.live(self._workflow)
-        return {work.card.id: self._changes(work) for work in works if self._tip}
+        works = works if works and self.tip else []
+        with ThreadPoolExecutor(4) as pool:  # git looks through each worktree
+            listed = pool.map(
+                lambda x: self._uncommitted(x) if x.worktree and x.commit else (), works
+            )
+            return {each.work.card.id: each for each in map(self._changes, works, listed)}
 
-    def _changes(self, work: Work) -> Changes:
-        listed = self._uncommitted(work) if work.worktree and work.commit else ()
+    def _changes(self, work: Work, listed: Sequence[str]) -> Changes:
         names = [name for name in listed if not name.endswith("/")]  # another repository
         unseen = {name for name in names if _size(work, name) > _LARGEST}
         names = [name for name in names if name not in unseen]
         if (lease := work.lease) and not self._workflow.is_own(work):
             is_all_here = lease.state == states.READY or lease.changed_at == work.commit
             unseen.update(() if work.commit and is_all_here else lease.changed)
-        visible = frozenset([*names, *self._changed(self._tip, work.commit)])
+        visible = frozenset([*names, *self._changed(self.tip, work.commit)])
         return Changes(work, names, visible, frozenset(unseen))
 
     def _changed(self, base: str | None, commit: str | None) -> list[str]:
@@ -123,7 +129,7 @@ class Survey(contextlib.ExitStack):
 
     def moved_under(self, own: Changes) -> list[str]:
         """List what the target has changed since some work parted from it."""
-        return self._changed(own.work.commit, self._tip)
+        return self._changed(own.work.commit, self.tip)
 
     def of(self, card_id: str) -> list[Collision]:
         """List the collisions of one card's work, the certain ones first."""
@@ -131,6 +137,30 @@ class Survey(contextlib.ExitStack):
         found = self._collisions(own) if own and own.paths else ()
         real = (each for each in found if each.conflicts or each.unseen)
         return sorted(real, key=lambda each: not each.conflicts)
+
+    def neighbours(self, own: Changes, found: Sequence[Collision]) -> dict[str, list[Stretches]]:
+        """Map shared files to the edits, by other work or the target, that are no conflict so far.
+
+        A file is left out if staying far from those would not be enough to merge.
+        """
+        conflicts = {each.card and each.card.id: each.conflicts for each in found}
+        others = [each for each in self.in_flight.values() if each is not own]
+        moved = self.moved_under(own)
+        shared = own.visible & {*moved, *(path for each in others for path in each.visible)}
+        shared = shared.difference(*(each.unseen for each in (own, *others)))
+        neighbours: dict[str, list[Stretches]] = {}
+        with contextlib.suppress(KbError, OSError):  # as in a trial
+            for path in shared if len(shared) <= _MOST_SCREENED else ():
+                edits = [
+                    self._edited(each, path)
+                    for each in others
+                    if path in each.visible and path not in conflicts.get(each.work.card.id, ())
+                ]
+                if path in moved and path not in conflicts.get(None, ()):
+                    edits.append(self._stretches(path, own.work.commit, self.tip))
+                if not self._merges_whole(path):
+                    neighbours[path] = edits
+        return neighbours
 
     def _collisions(self, own: Changes) -> Iterator[Collision]:
         shared = own.paths.intersection(self.moved_under(own))
@@ -163,7 +193,7 @@ class Survey(contextlib.ExitStack):
             self._edited(own, path).is_far_from(
                 self._edited(other, path)
                 if other
-                else self._stretches(path, own.work.commit, self._tip)
+                else self._stretches(path, own.work.commit, self.tip)
             )
             for path in paths
         )
@@ -177,7 +207,7 @@ class Survey(contextlib.ExitStack):
 
     def _edited(self, changes: Changes, path: str) -> Stretches:
         on_disk = changes.work if path in changes.uncommitted else None
-        return self._stretches(path, self._tip, changes.work.commit, on_disk)
+        return self._stretches(path, self.tip, changes.work.commit, on_disk)
 
     def _stretches(
         self, path: str, tip: str | None, commit: str | None, on_disk: Work | None = None
@@ -210,14 +240,14 @@ class Survey(contextlib.ExitStack):
         def work_out() -> dict[str, Lines]:
             snapshot = self._snapshot(own)
             if other is None:
-                return self._rehearsal.conflicts(self._tip, snapshot, own=snapshot)
+                return self._rehearsal.conflicts(self.tip, snapshot, own=snapshot)
             # Both go on top of the target first, or one's conflict with it would seem the other's.
             return self._rehearsal.conflicts(
                 self._on_target(own), self._on_target(other), own=snapshot
             )
 
         return self._cached(
-            f"trial {self._tip} {self._digest(own)} {other and self._digest(other)}", work_out
+            f"trial {self.tip} {self._digest(own)} {other and self._digest(other)}", work_out
         )
 
     @functools.cached_property
@@ -239,7 +269,7 @@ class Survey(contextlib.ExitStack):
     def _on_target(self, changes: Changes) -> str:
         commit = self._snapshot(changes)
         if self.moved_under(changes) and commit not in self._rebased:
-            self._rebased[commit] = self._rehearsal.on_top_of(self._tip, commit)
+            self._rebased[commit] = self._rehearsal.on_top_of(self.tip, commit)
         return self._rebased.get(commit, commit)
 
 

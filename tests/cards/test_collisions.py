@@ -265,6 +265,40 @@ def test_a_turn_in_which_nothing_shared_has_moved_looks_no_further(pair, monkeyp
     assert one.call(context.build, notes, Turn()).text == ""
 
 
+def test_an_edit_to_a_shared_file_calls_for_a_look_only_if_it_can_be_news(solo, pair, monkeypatch):
+    monkeypatch.setattr(collision_watch, "_CLOCK_TICK", 0)
+    (one, two), three = pair, begin(solo, "Drop the flag")
+    two.write({"app.txt": text(n5="two")})
+    three.write({"app.txt": text(n30="three")})
+    notes = {}
+
+    def told_after(starts=False, **lines):
+        one.write({"app.txt": text(**lines)})
+        return one.call(context.build, notes, Turn(starts=starts)).text
+
+    assert '"Raise the limit" at app.txt:5.' in told_after(starts=True, n5="one")
+    with monkeypatch.context() as patch:
+        patch.delattr(collision_notices, "watch")
+        assert told_after(n5="again", n15="far from both") == ""
+    assert '"Drop the flag" at app.txt:30.' in told_after(n5="again", n30="one")
+
+    assert told_after(n1="the lines\nshift", n5="again") == ""
+    notes["told"] = {}
+    retold = one.call(context.build, notes, Turn()).text
+    assert '"Raise the limit" at app.txt:6.' in retold
+    assert "Drop the flag" not in retold
+
+
+def test_an_edit_that_comes_near_the_targets_is_news(solo, pair, monkeypatch):
+    monkeypatch.setattr(collision_watch, "_CLOCK_TICK", 0)
+    one, notes = pair[0], {}
+    solo.commit({"app.txt": text(n30="landed")})
+    one.write({"app.txt": text(n5="one")})
+    assert "conflicts" not in one.call(context.build, notes, Turn(starts=True)).text
+    one.write({"app.txt": text(n30="one")})
+    assert "the target, main, at app.txt:30." in one.call(context.build, notes, Turn()).text
+
+
 @pytest.mark.long
 def test_an_agent_without_hooks_is_told_once_by_its_tools(pair):
     one, two = pair
