@@ -62,6 +62,11 @@ def main() -> None:
     # Imports make many objects and no garbage, and a command is over in a moment.
     gc.set_threshold(200_000, 20, 100)
     finder.install()
+    if sys.argv[1:2] == ["why"] and sys.argv[2:]:
+        from gitkb.git import blame, diffs
+
+        blame.begin(sys.argv[2])
+        diffs.begin_staged()
     code = _run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):

@@ -1,5 +1,6 @@
 """Why is this like this? The entries that cover a path, and the cards that changed it."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 
@@ -68,16 +69,14 @@ def explain(
 ) -> Explanation:
     """Find what is behind a path. `files` are the path itself or, for a folder, those in it."""
     line, spots = (lines.start, [lines]) if lines else (None, [])
-    recalled = nearest.about(stores, statuses, renames, files, spots)
     is_folder = list(files) != [path]
+    needs_log = line is None and any(store.select(CardRecord, last=1) for store in stores)
+    log = history.touching(code, path, _MOST_COMMITS, is_folder=is_folder)
+    with log if needs_log else contextlib.nullcontext(list) as listed:
+        recalled = nearest.about(stores, statuses, renames, files, spots)  # while git lists
+        cards = _cards(stores, listed())
     commit, last, is_traced = None, None, False
-    if line is None:
-        has_cards = any(store.select(CardRecord, last=1) for store in stores)
-        commits = (
-            history.touching(code, path, _MOST_COMMITS, is_folder=is_folder) if has_cards else []
-        )
-        cards = _cards(stores, commits)
-    else:
+    if line is not None:
         try:
             last, is_traced = blame.of_line(code, path, line), True
         except blame.NotFetched:

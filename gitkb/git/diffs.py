@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from gitkb.git import tracked
+from gitkb.git import head_start, tracked
 from gitkb.git.process import GitError
 from gitkb.git.repo import NotARepository, Repo
 from gitkb.tuples import NamedTuple
@@ -11,6 +11,7 @@ from gitkb.tuples import NamedTuple
 _RENAME_LIMIT = 1000  # git compares at most its square in pairs of files, and `paired` goes on
 RAW = ("--raw", "-z", "--no-abbrev", f"-l{_RENAME_LIMIT}")
 _RAW = (*RAW, "-M", "--ignore-submodules=none", "-O" + os.devnull)
+_INDEX_AGAINST = ("diff-index", "--cached", "--ita-invisible-in-index", *_RAW)
 ABSENT = "000000"
 
 
@@ -109,9 +110,17 @@ def _is_current(repo: Repo) -> bool:
         return False
 
 
+def begin_staged() -> None:
+    """Give `staged` a head start, if this folder is the top of a work tree."""
+    if os.path.exists(".git"):
+        head_start.keep(("staged", os.getcwd(), "HEAD"), (*_INDEX_AGAINST, "HEAD", "--"))
+
+
 def _index_against(repo: Repo, base: str) -> str:
-    options = ("--cached", "--ita-invisible-in-index", *_RAW)
-    return repo.run("diff-index", *options, base, "--", env=index_environment(repo)).text
+    is_scratch = "GIT_INDEX_FILE" in repo.env
+    if not is_scratch and (early := head_start.kept(("staged", repo.folder, base))) is not None:
+        return os.fsdecode(early)
+    return repo.run(*_INDEX_AGAINST, base, "--", env=index_environment(repo)).text
 
 
 def staged(repo: Repo) -> list[FileChange]:

@@ -1,8 +1,10 @@
 """What the code's history says about a path."""
 
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
 
-from gitkb.git import diffs
+from gitkb.git import diffs, process
 from gitkb.git.diffs import FileChange
 from gitkb.git.repo import OFFLINE, Repo
 from gitkb.tuples import NamedTuple
@@ -24,11 +26,21 @@ def _commits(listing: str) -> list[Commit]:
     return [Commit(*row) for row in rows if len(row) == len(Commit._fields)]
 
 
-def touching(repo: Repo, path: str, most: int, *, is_folder: bool) -> list[Commit]:
-    """List the newest commits that changed a file, across its renames, or a folder."""
+@contextlib.contextmanager
+def touching(
+    repo: Repo, path: str, most: int, *, is_folder: bool
+) -> Iterator[Callable[[], list[Commit]]]:
+    """Start listing the newest commits that changed a file, across its renames, or a folder.
+
+    Yield a function that waits for the list.
+    """
     follow = "--no-follow" if is_folder or repo.is_partial else "--follow"
     command = ("--literal-pathspecs", *_LOG, _FORMAT, follow, f"-{most}", "HEAD", "--", path or ".")
-    return _commits(repo.attempt(*command, env=OFFLINE).text)
+    with process.start(repo.argv(command), cwd=repo.folder, env=repo.env | OFFLINE) as child:
+        try:
+            yield lambda: _commits(os.fsdecode(child.communicate()[0]))
+        finally:
+            child.kill()
 
 
 def commit(repo: Repo, oid: str) -> Commit:

@@ -1,5 +1,7 @@
 """The history section of `why`."""
 
+import json
+
 import pytest
 
 from tests.history.story import code, commit
@@ -37,6 +39,26 @@ def test_the_last_change_of_a_line_is_named_once(net):
     assert net.kb("why", "net.py:9").out.count(net.tip("HEAD")[:8]) == 1
     commit(net, {"net.py": code("net") + CALL.replace("'", '"')}, "Format with black")
     assert net.kb("why", "net.py:9").out.startswith(f"Line 9 last changed in {net.tip('HEAD')[:8]}")
+
+
+def test_the_command_traces_a_line_once_and_before_anything_else(net):
+    commit(net, {"lib/net.py": "import os\n"}, "Start the library")
+    folder, trace = net.at(net.path / "lib"), net.path / ".git/trace"
+    said = folder.run("gitkb", "why", "net.py:1", "--json", env={"GIT_TRACE": str(trace)}).out
+    assert json.loads(said)["commit"]["id"] == net.tip("HEAD")
+    [blame] = (line for line in trace.read_text().splitlines() if " git blame " in line)
+    assert blame.endswith("-L1,1 -- net.py")  # as it was typed, since the root was not yet known
+    assert "has only 1 line" in folder.run("gitkb", "why", "net.py:2", code=None).err
+
+
+def test_the_command_follows_a_staged_rename_with_one_look_at_the_index(net):
+    net.kb("init", "--local", "--no-hooks")
+    net.kb("decide", "Keep one session", "--files", "net.py")
+    net.git("mv", "net.py", "client.py")
+    trace = net.path / ".git/trace"
+    said = net.run("gitkb", "why", "client.py", env={"GIT_TRACE": str(trace)}).out
+    assert "Keep one session" in said
+    assert trace.read_text().count("diff-index --cached --ita") == 1
 
 
 def test_noise_is_never_a_files_origin(repo):

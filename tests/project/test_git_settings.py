@@ -55,9 +55,8 @@ def test_that_list_counts_where_it_exists(clone, code):
 
 
 def test_history_is_read_whole_and_as_utf_8(code):
-    assert [(c.author, c.subject) for c in history.touching(code, "a.py", 5, is_folder=False)] == [
-        (AUTHOR, "Café")
-    ]
+    with history.touching(code, "a.py", 5, is_folder=False) as listed:
+        assert [(each.author, each.subject) for each in listed()] == [(AUTHOR, "Café")]
     assert surroundings.Code(code, f"{code.folder}/adr", ()).committed("adr/0001-a.md")
 
 
