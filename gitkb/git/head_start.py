@@ -1,8 +1,8 @@
 """The three questions that nearly every command asks git, asked while Python still imports.
 
 An answer is used once, only just after the start, and only if no other program has been run since.
-Anything unusual, a failure included, is asked again in the ordinary way. A command that changes nothing
-can also `keep` questions of its own, whose answers last.
+Anything unusual, a failure included, is asked again in the ordinary way. A command that changes
+nothing can also `keep` questions of its own, whose answers last.
 """
 
 import os
