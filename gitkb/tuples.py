@@ -12,6 +12,7 @@ __all__ = ["NamedTuple"]
 if TYPE_CHECKING:
     from typing import NamedTuple
 else:
+    _REQUIRED = object()
 
     class _WithFields(type):
         """Turns the annotations of a direct subclass of `NamedTuple` into its fields."""
@@ -22,6 +23,7 @@ else:
             made = super().__new__(cls, name, bases, body | {"__slots__": ()})
             made._fields = made.__match_args__ = tuple(made.__annotations__)
             made._field_defaults = {field: body[field] for field in made._fields if field in body}
+            made._defaults = tuple(body.get(field, _REQUIRED) for field in made._fields)
             for position, field in enumerate(made._fields):
                 setattr(made, field, property(operator.itemgetter(position)))
             return made
@@ -30,11 +32,11 @@ else:
         __slots__ = ()
 
         def __new__(cls, /, *values, **named):
-            fields = cls._fields
-            if named or len(values) != len(fields):
-                rest, known = fields[len(values) :], cls._field_defaults | named
-                values += tuple(known[field] for field in rest if field in known)
-                if len(values) != len(fields) or named.keys() - rest:
+            fields, given = cls._fields, len(values)
+            if named or given != len(fields):
+                values += tuple(map(named.pop, fields[given:], cls._defaults[given:]))
+                required = len(fields) - len(cls._field_defaults)
+                if named or given > len(fields) or _REQUIRED in values[given:required]:
                     raise TypeError(f"{cls.__name__} takes {', '.join(fields)}")
             return tuple.__new__(cls, values)
 

@@ -111,7 +111,8 @@ class Signing:
 
     def warn_of_drift(self, store: Store, record_ids: Iterable[str]) -> None:
         """Warn of those records that no longer say what was signed."""
-        if self._may_be_on(store) and (ledger := self.ledger(store)):
+        # Asked first, the store would have to index all that an import has just copied.
+        if self.authority and self._may_be_on(store) and (ledger := self.ledger(store)):
             from gitkb.signing import rules
 
             for warning in rules.warnings(ledger, set(record_ids)):
