@@ -6,7 +6,7 @@ it. A record whose status could not be read is never in force or ready.
 
 import posixpath
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from gitkb.errors import BadInput
 from gitkb.exchange import files, vocabulary
@@ -20,6 +20,7 @@ from gitkb.exchange.items import (
 )
 from gitkb.exchange.vocabulary import as_option, status_key
 from gitkb.git import work_files
+from gitkb.knowledge.records import DecisionRecord
 from gitkb.store.events import DELETE
 from gitkb.text import first_line, globs, times
 
@@ -81,6 +82,18 @@ def about_all(
     yield from _no_known_status(records, mapping)
     yield from _unused_choices(request, records)
     yield from _anchored_to_themselves(request, records)
+
+
+def about_numbers(request: ImportRequest, created: Iterable[ImportItem]) -> Iterator[Note]:
+    """Warn of each new decision that brings the number of one that was written here."""
+    numbered = {i.change.set.get("number"): i for i in created if i.change.kind == "decision"}
+    for ours in request.store.select(DecisionRecord) if numbered else ():
+        if ours.number in numbered and ours.number is not None and not ours.source_id:
+            yield warning(
+                numbered[ours.number].place,
+                f"ADR-{ours.number} is also '{first_line(ours.headline, 60)}' here;"
+                " if that is not published yet, the next sync gives it a new number",
+            )
 
 
 def _repeated_titles(

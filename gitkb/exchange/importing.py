@@ -1,5 +1,6 @@
 """What every importer shares: one commit, the same ids in every clone, and a full account."""
 
+import functools
 import gc
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -37,6 +38,7 @@ class ImportSummary:
         self.skipped = list(skipped)
         self.notes = list(notes)
         self.overview = overview.Overview()
+        self.judged: dict[str, str] = {}  # the status here of records that the file only proposes
 
 
 def run(request: ImportRequest, progress: Progress = lambda stage, count: None) -> ImportSummary:
@@ -61,7 +63,7 @@ def run(request: ImportRequest, progress: Progress = lambda stage, count: None) 
         else:
             verbatim.write(request.store, plan)
         summary.overview = overview.of(
-            gathered.items.values(), gathered.histories, gathered.mapping
+            gathered.items.values(), gathered.histories, gathered.mapping, summary.judged
         )
     finally:
         if collecting:
@@ -193,6 +195,8 @@ class _Plan:
             self._history(history, lacking)
         living = [change for change in self.changes if change.action != DELETE]
         self.changes += entries.numbering(self._store, living)
+        created = (gathered.items[key] for key, how in self._results.items() if how == CREATED)
+        self.summary.notes += doubts.about_numbers(request, created)
         self.summary.counts.update(self._results.values())
         self.summary.counts[UNCHANGED] += gathered.repeats
 
@@ -210,6 +214,10 @@ class _Plan:
             self.summary.skipped.append(SkippedItem(item.place, error.message))
             return
         self.changes += changes
+        if before and item.change.set.get("status") == "proposed":
+            after = functools.reduce(self._store.preview, changes, before)
+            if after.status != "proposed":
+                self.summary.judged[record] = after.status
         if before and remark:
             self.summary.notes.append(Note(item.place, f"{kind} {before.name} {remark}"))
         if item.change.action == DELETE and (before is None or before.deleted):

@@ -1,7 +1,7 @@
 """What an import understood, in a form that a person can compare with the file."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from gitkb import secrets
@@ -43,11 +43,18 @@ class Overview(NamedTuple):
 
 
 def of(
-    found: Collection[ImportItem], histories: Sequence[History], mapping: ColumnMapping | None
+    found: Collection[ImportItem],
+    histories: Sequence[History],
+    mapping: ColumnMapping | None,
+    judged: Mapping[str, str],
 ) -> Overview:
-    """Sum up the records as the file has them, whatever is in the store."""
+    """Sum up the records as the file has them, but with the status of each proposal `judged`."""
     # With no origin, a change holds only what differs from the record here.
-    whole = [i for i in found if i.change.origin and not i.part_of and i.change.action != DELETE]
+    whole = [
+        _with_status(item, judged[item.change.record]) if item.change.record in judged else item
+        for item in found
+        if item.change.origin and not item.part_of and item.change.action != DELETE
+    ]
     words = Counter(
         (change.kind, str(change.set.get("status", "")), str(change.set.get("source_status", "")))
         for _, change, *_ in whole
@@ -62,6 +69,11 @@ def of(
     samples += [_sample(each.place, _folded(each)) for each in _spread(living)]
     columns = [(field, secrets.mask(name)) for field, name in (mapping.columns if mapping else ())]
     return Overview(columns, _by_status(words), samples[:_SAMPLES])
+
+
+def _with_status(item: ImportItem, status: str) -> ImportItem:
+    values = {**item.change.set, "status": status, "source_status": ""}
+    return item._replace(change=item.change._replace(set=values))
 
 
 def _folded(history: History) -> Record:
