@@ -1,11 +1,11 @@
 import contextlib
 import gc
 import os
-import shutil
 import signal
 import tempfile
 from pathlib import Path
 
+import certifi
 import pytest
 
 pytest.register_assert_rewrite("tests.world")
@@ -20,6 +20,7 @@ from tests.offline_harnesses import (  # noqa: E402, F401
     offline,
     offline_harness,
 )
+from tests.saved_folder import SavedFolder  # noqa: E402
 from tests.world import TOOLS, World, isolated_environment  # noqa: E402
 
 INSTALLED = ("journeys", "cli", "docs", "packaging", "faults")
@@ -44,6 +45,7 @@ LONG_TESTS = (
     "tests/store/test_disk.py",
     "tests/test_limits.py",
 )
+WITHOUT_TLS = {"hub", "model"}  # the scripted servers
 MEMORY, DISK = "/dev/shm", tempfile.gettempdir()
 
 
@@ -92,13 +94,22 @@ def isolated(request, tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     home = tmp_path_factory.getbasetemp() / "homes" / os.urandom(6).hex()
     settings = isolated_environment(home, tmp_path_factory.getbasetemp())
-    if "model" in request.fixturenames:  # it has no TLS, and each client would load every authority
+    if WITHOUT_TLS & set(request.fixturenames):  # or each client would load every authority
         settings["SSL_CERT_DIR"] = settings["TMPDIR"]
+        one_authority = request.getfixturevalue("one_authority")  # for clients that ignore that
+        monkeypatch.setattr(certifi, "where", lambda: one_authority)
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     # tempfile remembers its folder, so code run in this process would leave files for the next run.
     monkeypatch.setattr(tempfile, "tempdir", settings["TMPDIR"])
     return home
+
+
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    path = tmp_path_factory.mktemp("authority") / "one.pem"
+    path.write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----\n")[:2]))
+    return str(path)
 
 
 @pytest.fixture(scope="session")
@@ -116,8 +127,10 @@ def world(request, tmp_path, isolated, monkeypatch, launcher):
         if {"codex", "harness"} & set(request.fixturenames):  # Codex's sandbox hides /dev
             tmp_path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=DISK)))
         monkeypatch.chdir(tmp_path)
-        forking = None if request.path.parent.name in INSTALLED else launcher
-        yield cleanup.enter_context(contextlib.closing(World(tmp_path.resolve(), forking)))
+        folder = request.path.parent.name
+        forking = None if folder in INSTALLED else launcher
+        made = World(tmp_path.resolve(), forking, forks_hooks=folder not in INSTALLED_HOOKS)
+        yield cleanup.enter_context(contextlib.closing(made))
 
 
 @pytest.fixture(scope="session")
@@ -125,32 +138,22 @@ def templates():
     return {}
 
 
-def _from_template(world, templates, tmp_path_factory, names, build):
-    """Most tests start alike, and copying that start costs far less than running it again."""
+def _from_template(world, templates, names, build):
+    """Build some of the world's folders the first time, and then write them again."""
     if names not in templates:
         build()
-        saved = tmp_path_factory.mktemp("template")
-        for name in names:
-            unused = shutil.ignore_patterns("*.sample")
-            shutil.copytree(world.root / name, saved / name, ignore=unused)
-        templates[names] = saved, world.root
+        templates[names] = {name: SavedFolder(world.root / name) for name in names}, world.root
         return
     saved, made_in = templates[names]
     for name in names:
-        shutil.copytree(saved / name, world.root / name)
+        saved[name].write(world.root / name)
         if (config := world.root / name / ".git/config").exists():
             config.write_text(config.read_text().replace(str(made_in), str(world.root)))
             world.here.at(name).git("update-index", "-q", "--refresh")
 
 
-def _with_quick_hooks(request, clone):
-    if clone.world.launcher and request.path.parent.name not in INSTALLED_HOOKS:
-        clone.world.launcher.take_over_hooks(clone.path)
-    return clone
-
-
 @pytest.fixture
-def repo(request, world, templates, tmp_path_factory):
+def repo(world, templates):
     """One repository with a commit and a store, and no remote."""
 
     def build():
@@ -158,12 +161,12 @@ def repo(request, world, templates, tmp_path_factory):
         solo.commit({"README.md": "# Solo\n"})
         solo.kb("init")
 
-    _from_template(world, templates, tmp_path_factory, ("solo",), build)
-    return _with_quick_hooks(request, world.here.at("solo"))
+    _from_template(world, templates, ("solo",), build)
+    return world.here.at("solo")
 
 
 @pytest.fixture
-def a(request, world, templates, tmp_path_factory):
+def a(world, templates):
     """A clone of the shared remote that has started the store and published it."""
 
     def build():
@@ -174,21 +177,21 @@ def a(request, world, templates, tmp_path_factory):
     if "remote" in vars(world):
         build()
     else:
-        _from_template(world, templates, tmp_path_factory, ("remote.git", "seed", "a"), build)
+        _from_template(world, templates, ("remote.git", "seed", "a"), build)
         world.remote = world.here.at("remote.git")
-    return _with_quick_hooks(request, world.here.at("a"))
+    return world.here.at("a")
 
 
 @pytest.fixture
-def b(request, world, a, templates, tmp_path_factory):
+def b(world, a, templates):
     """A second clone, which has joined."""
     refs = world.remote.git("for-each-ref")
 
     def build():
         world.clone("b").kb("init")
 
-    _from_template(world, templates.setdefault(refs, {}), tmp_path_factory, ("b",), build)
-    return _with_quick_hooks(request, world.here.at("b"))
+    _from_template(world, templates.setdefault(refs, {}), ("b",), build)
+    return world.here.at("b")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 Starting Python and importing is most of a command's cost, and the suite runs thousands. Each
 command has its own folder, environment and streams. A fresh fork still takes three times as long
-as a used one, so one fork runs a test's commands in turn, until one leaves something behind.
+as a used one, so a fork takes one command after another, until one leaves something behind.
 Journeys and the tests of the command line and the docs start the installed command;
 `pytest --installed` makes all tests do so.
 """
@@ -14,6 +14,7 @@ import marshal
 import os
 import pkgutil
 import random
+import select
 import shlex
 import signal
 import socket
@@ -45,7 +46,6 @@ class Launcher:
     def __init__(self, folder):
         self._sockets = tempfile.TemporaryDirectory(prefix="gitkb-launcher-")  # a short path
         self.address = os.path.join(self._sockets.name, "socket")
-        self._idle = []  # links to forks that can take another command
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(self.address)
             listener.listen(64)
@@ -63,53 +63,37 @@ class Launcher:
         self._hook_python.chmod(0o755)
 
     def close(self):
-        self.end_forks()
         self._server.kill()
         self._server.wait()
         self._sockets.cleanup()
 
-    def end_forks(self):
-        while self._idle:
-            self._idle.pop().close()
-
-    def take_over_hooks(self, clone):
-        """Have a clone's git hooks ask us for a fork, where they would start Python."""
+    def take_over_hooks(self, root):
+        """Have the git hooks of a folder's clones ask us for a fork, and not start Python."""
         real, ours = (shlex.quote(str(path)) for path in (sys.executable, self._hook_python))
-        for runner in clone.glob(".git/kb/hooks/*"):
-            runner.write_text(runner.read_text().replace(f"python={real}\n", f"python={ours}\n"))
+        for runner in root.glob("*/.git/kb/hooks/*"):
+            if f"python={real}\n" in (text := runner.read_text()):
+                runner.write_text(text.replace(f"python={real}\n", f"python={ours}\n"))
 
     def run(self, arguments, *, cwd, env, input, timeout):
         with contextlib.ExitStack() as stack:
             streams = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]
             streams[0].write(input)
             streams[0].seek(0)
-            link = stack.enter_context(self._link(arguments))
+            link = stack.enter_context(socket.socket(socket.AF_UNIX))
+            link.connect(self.address)
             link.settimeout(timeout)
             socket.send_fds(link, [b"."], [stream.fileno() for stream in streams])
             link.sendall(marshal.dumps((arguments, os.fspath(cwd), env, None)))
-            code, _, state = link.recv(16).partition(b" ")
-            if state == b"idle":
-                self._idle.append(link.dup())
+            code = link.recv(16)
             for stream in streams:
                 stream.seek(0)
             printed = (stream.read() for stream in streams[1:])
             return subprocess.CompletedProcess(arguments, int(code or -signal.SIGKILL), *printed)
 
-    def _link(self, arguments):
-        if not _is_hook(arguments):
-            with contextlib.suppress(IndexError):
-                return self._idle.pop()
-        link = socket.socket(socket.AF_UNIX)
-        link.connect(self.address)
-        return link
-
-
-def _is_hook(arguments):
-    """Tell a hook, which counts on its process ending, from any other command."""
-    return arguments[:2] in (["agent", "hook"], ["hooks", "run"])
-
 
 def _run_command(arguments, cwd, env, parent):
+    import posix
+
     from gitkb.__main__ import _run
     from gitkb.git import head_start
 
@@ -121,8 +105,8 @@ def _run_command(arguments, cwd, env, parent):
     tempfile.tempdir = None
     sys.stdin = open(0, closefd=False, encoding="utf-8", errors="surrogateescape")  # noqa: SIM115
     sys.argv = ["git-kb", *arguments]
-    if parent:  # a git hook looks among its ancestors for the command that started it
-        os.getppid = lambda: parent
+    # A git hook looks among its ancestors for the command that started it.
+    os.getppid = (lambda: parent) if parent else posix.getppid
     code = _run(arguments)
     head_start.discard()
     for stream in (sys.stdout, sys.stderr):
@@ -136,20 +120,43 @@ def _leftovers():
     return [threading.active_count(), sorted(os.listdir("/dev/fd")), *handlers]
 
 
-def _run_commands(link):
+def _answer(link):
+    """Run the command that a link asks for, on its streams, and return the exit code."""
+    for number, descriptor in enumerate(socket.recv_fds(link, 1, 3)[1]):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    with link.makefile("rb") as request:
+        code = _run_command(*marshal.load(request))
+    with open(os.devnull, "r+b") as nothing:  # git reads a hook's streams to their end
+        for number in range(3):
+            os.dup2(nothing.fileno(), number)
+    return code
+
+
+def _take_commands(queue):
+    """Answer the links that the server passes on, and tell it each time that we are free again."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    at_first = _leftovers()
-    while descriptors := socket.recv_fds(link, 1, 3)[1]:
-        for number, descriptor in enumerate(descriptors):
-            os.dup2(descriptor, number)
-            os.close(descriptor)
-        with link.makefile("rb") as request:
-            arguments, *surroundings = marshal.load(request)
-        code = _run_command(arguments, *surroundings)
-        if _is_hook(arguments) or _leftovers() != at_first:
+    is_clean = True
+    while is_clean and (descriptors := socket.recv_fds(queue, 1, 1)[1]):
+        with socket.socket(fileno=descriptors[0]) as link:
+            link.set_inheritable(False)
+            before = _leftovers()
+            code = _answer(link)
+            if is_clean := _leftovers() == before:
+                queue.sendall(b".")
             link.sendall(b"%d" % code)
-            return
-        link.sendall(b"%d idle" % code)
+
+
+def _fork(queue, *unused):
+    if os.fork() == 0:
+        try:
+            for each in unused:
+                each.close()
+            _take_commands(queue)
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            os._exit(0)
 
 
 def _serve():
@@ -160,20 +167,21 @@ def _serve():
         if not name.startswith(_TOO_HEAVY):
             importlib.import_module(name)
     sys.modules["gitkb.lenses.policies"].in_worktree(None)  # parses the shipped lenses, once
+    # This would end a fork some seconds after its hook, in the middle of another command.
+    sys.modules["gitkb.hooks.agent"]._give_up_in_time = lambda harness: None
     gc.freeze()
     gc.set_threshold(200_000, 20, 100)  # as the installed command does
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=os.dup(0))
+    ours, theirs = socket.socketpair()
     while True:
+        select.select([listener], [], [])
+        try:
+            ours.recv(1, socket.MSG_DONTWAIT)  # each free fork has sent one byte
+        except BlockingIOError:
+            _fork(theirs, listener, ours)
         with listener.accept()[0] as link:
-            if os.fork() == 0:
-                try:
-                    listener.close()
-                    _run_commands(link)
-                except BaseException:
-                    sys.excepthook(*sys.exc_info())
-                finally:
-                    os._exit(0)
+            socket.send_fds(ours, [b"."], [link.fileno()])
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import pytest
 
 import gitkb
 from gitkb.actor import current_actor
+from gitkb.api import cards, entries, setup
 from gitkb.api.kinds import SCHEMA
 from gitkb.api.opening import open_kb
 from gitkb.errors import Refused
@@ -29,6 +30,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 TOOLS = PROJECT / ".tools"
 MODEL = TOOLS / "model"
 REF = "refs/kb/main"
+HOOKED = {"commit", "merge", "pull", "push", "rebase"}  # the git commands that run our hooks
 SYSTEM_GIT = os.path.dirname(shutil.which("git"))
 
 
@@ -71,6 +73,23 @@ def foreign_event(kind="fact", record="ab" * 10, body="", **header):
     return {f"events/{name[:2]}/{name[2]}/{name}.{kind}.{record}.create": data}
 
 
+class _Program(subprocess.Popen):
+    def wait(self, timeout=None):
+        """Wait once its output has ended. With a time limit, Popen would sleep and ask again."""
+        return super().wait()
+
+
+def _run_program(words, *, input, timeout, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with _Program(words, **pipes, **options) as program:
+        try:
+            printed = program.communicate(input, timeout)
+        except BaseException:
+            program.kill()
+            raise
+    return subprocess.CompletedProcess(words, program.returncode, *printed)
+
+
 class Result:
     def __init__(self, process):
         self.code = process.returncode
@@ -110,7 +129,9 @@ class Clone:
         else:
             if launcher and words[0] == "git":
                 options["env"][ADDRESS_VARIABLE] = launcher.address
-            process = subprocess.run(words, capture_output=True, **options)
+                if self.world.forks_hooks and not HOOKED.isdisjoint(words):
+                    launcher.take_over_hooks(self.world.root)
+            process = _run_program(words, **options)
         result = Result(process)
         assert "Traceback" not in result.err and "internal error" not in result.err, result.err
         assert code is None or result.code == code, f"{argv}: exit {result.code}\n{result.all}"
@@ -142,6 +163,13 @@ class Clone:
         if files:
             self.stage(files)
         self.git("commit", "-q", "--allow-empty", "-m", message, *["--no-verify"] * (not verify))
+        return self._head()
+
+    def _head(self):
+        """Read HEAD's commit from its branch's file or, where there is none, ask git."""
+        with contextlib.suppress(OSError):
+            branch = (self.path / ".git/HEAD").read_text().removeprefix("ref: ").strip()
+            return (self.path / ".git" / branch).read_text().strip()
         return self.git("rev-parse", "HEAD")
 
     def script(self, name, body):
@@ -151,14 +179,25 @@ class Clone:
     def at(self, path):
         return Clone(self.world, self.path / path)
 
+    @property
+    def starts_commands(self):
+        """Whether the installed command is under test, so that no helper may go round it."""
+        return self.world.launcher is None
+
     def fact(self, text, *flags):
-        return self.json("add", "fact", "net", text, *flags)["id"]
+        if flags or self.starts_commands:
+            return self.json("add", "fact", "net", text, *flags)["id"]
+        return self.call(entries.add, "fact", "net", text).id
 
     def card(self, title="Build it", *flags):
-        return self.json("card", "create", title, *flags)["id"]
+        if flags or self.starts_commands:
+            return self.json("card", "create", title, *flags)["id"]
+        return self.call(cards.create, title).id
 
     def texts(self):
-        return sorted(entry["text"] for entry in self.json("list"))
+        if self.starts_commands:
+            return sorted(entry["text"] for entry in self.json("list"))
+        return sorted(entry.text for entry in self.call(entries.list_entries))
 
     def tip(self, ref=REF):
         return self.git("rev-parse", "-q", "--verify", ref, code=None) or None
@@ -194,6 +233,18 @@ class Clone:
             self.call(operation, *args, **options)
         return "\n".join([raised.value.message, *raised.value.details, raised.value.hint])
 
+    def trust(self):
+        """Allow the project's commands to run here."""
+        return self.call(setup.trust_commands, lambda _: True)
+
+    def verify(self, **options):
+        """Verify the card that this worktree is for."""
+
+        def verify_own(kb, **options):
+            return cards.verify(kb, cards.named_or_own(kb, None, "the cards"), **options)
+
+        return self.call(verify_own, **options)
+
     def store(self, skew=0):
         """The store in this process, with a clock that is off by `skew` seconds."""
         repo = Repo.discover(str(self.path))
@@ -205,8 +256,9 @@ class Clone:
 
 
 class World:
-    def __init__(self, root, launcher=None):
+    def __init__(self, root, launcher=None, forks_hooks=False):
         self.launcher = launcher
+        self.forks_hooks = forks_hooks
         self.root = root
         self.here = Clone(self, root)
         self.stores = []
@@ -215,8 +267,6 @@ class World:
     def close(self):
         for store in self.stores:
             store.close()
-        if self.launcher:
-            self.launcher.end_forks()
 
     def repo(self, name, *flags):
         self.here.git("init", "-q", *self.init_flags, *flags, name)
@@ -224,8 +274,17 @@ class World:
 
     def _named(self, name, identity=None):
         clone = Clone(self, self.root / name)
-        clone.git("config", "user.name", f"Clone {(identity or name).upper()}")
-        clone.git("config", "user.email", f"{identity or name}@example.com")
+        settings = {
+            "name": f"Clone {(identity or name).upper()}",
+            "email": f"{identity or name}@example.com",
+        }
+        config = clone.path / ".git/config"
+        if config.is_file():  # which spares two processes
+            with config.open("a") as file:
+                file.write("[user]\n" + "".join(f"\t{k} = {v}\n" for k, v in settings.items()))
+        else:
+            for key, value in settings.items():
+                clone.git("config", f"user.{key}", value)
         return clone
 
     @functools.cached_property

@@ -2,6 +2,8 @@
 
 import json
 
+from gitkb.api import workspaces
+
 
 class Talk:
     """One session. Each method returns the context that the hook added, or ""."""
@@ -42,5 +44,5 @@ class Talk:
 
 def with_workspace(clone, slug="net", *flags):
     clone.kb("work", "create", slug, slug.title(), "--areas", "net", "-m", "Keep it up", *flags)
-    clone.kb("work", "start", slug)
+    clone.call(workspaces.start, slug)
     return clone

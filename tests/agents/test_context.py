@@ -1,6 +1,7 @@
 import json
 import re
 
+from gitkb.api import sessions
 from gitkb.context import budget
 from tests.agents.talk import Talk, with_workspace
 
@@ -16,10 +17,10 @@ def fact(text, area="net"):
 
 def test_a_start_has_the_whole_workspace_and_so_do_resume_and_compaction(repo):
     with_workspace(repo, "net", "--jira", "NET-1")
-    repo.kb("work", "state", "--phase", "rollout")
+    repo.api().workspaces.edit(phase="rollout")
     repo.kb("work", "handoff", "mind the resolver")
     for number in range(4):
-        repo.kb("work", "journal", f"step {number}")
+        repo.api().workspaces.write_journal(f"step {number}")
     repo.kb("doc", "write", "plan", "---\ndescription: The rollout plan\n---\nlong text")
     repo.card("Move the zones")
     load(repo, fact("DNS uses CoreDNS"), fact("Invoices are monthly", "billing"))
@@ -68,19 +69,19 @@ def test_a_prompt_brings_only_what_others_changed_and_writes_nothing(repo):
 def test_a_pull_is_news_once_however_its_events_move_between_refs(a, b):
     with_workspace(a)
     for number in range(5):
-        a.kb("work", "journal", f"old {number}")
-    a.kb("sync")
+        a.api().workspaces.write_journal(f"old {number}")
+    a.api().sync()
     b.git("pull", "-q")
     talk = Talk(b, GITKB_WORKSPACE="net")
     assert "old 4" in talk.start()
     assert talk.prompt() == ""
     a.fact("Zones moved to Route53")
-    a.kb("doc", "write", "plan", "Use two resolvers")
-    a.kb("sync")
+    a.api().documents.write("plan", "Use two resolvers")
+    a.api().sync()
     b.git("pull", "-q")
     told = talk.prompt()
     assert "Route53" in told and "two resolvers" in told and "old" not in told
-    b.kb("sync")
+    b.api().sync()
     b.git("pull", "-q")
     (index,) = (b.path / ".git/kb").glob("index-*.db")
     index.unlink()
@@ -90,9 +91,9 @@ def test_a_pull_is_news_once_however_its_events_move_between_refs(a, b):
 def test_entries_are_recalled_once_marked_and_corrected(repo):
     repo.commit({"src/db.py": "x = 1\n"})
     load(repo, fact("The billing export runs at midnight", "billing"))
-    repo.kb("decide", "No raw SQL", "--files", "src/**")
-    repo.as_agent("decide", "Use a pool", "--files", "src/db.py", session="other")
-    old = repo.json("add", "gotcha", "db", "Locks time out", "--files", "src/db.py")["id"]
+    repo.api().entries.decide("No raw SQL", files=["src/**"])
+    repo.api("other").entries.decide("Use a pool", files=["src/db.py"])
+    old = repo.api().entries.add("gotcha", "db", "Locks time out", files=["src/db.py"]).id
     repo.commit({"src/db.py": "y = 2\n"})
     talk = Talk(with_workspace(repo))
     assert "midnight" not in talk.start()
@@ -103,8 +104,8 @@ def test_entries_are_recalled_once_marked_and_corrected(repo):
     assert "No raw SQL" in told
     assert re.search(r"\[proposed\].*Use a pool", told) and re.search(r"\[stale\].*Locks", told)
     assert talk.send("PostToolUse", tool_name="Bash", tool_input={"command": "cat src/db.py"}) == ""
-    repo.kb("rm", old)
-    repo.kb("decide", "Raw SQL in one module", "--supersedes", "ADR-1")
+    repo.api().records.delete(old)
+    repo.api().entries.decide("Raw SQL in one module", supersedes=["ADR-1"])
     told = talk.prompt()
     assert "was deleted: Locks" in told and "ADR-1 [superseded]" in told and "one module" in told
 
@@ -143,8 +144,8 @@ def test_no_budget_goes_past_the_harnesses_cap_and_no_text_leaves_its_frame():
 
 def test_hand_edits_are_news_and_are_recorded_at_the_end(repo):
     talk = Talk(with_workspace(repo))
-    repo.kb("doc", "write", "plan", "one\n")
-    folder = repo.at(repo.json("doc", "sync")["folder"])
+    repo.api().documents.write("plan", "one\n")
+    folder = repo.at(repo.api().documents.sync().folder)
     talk.start()
     folder.write({"plan.md": "one\nby a person\n"})
     told = talk.prompt()
@@ -153,15 +154,15 @@ def test_hand_edits_are_news_and_are_recorded_at_the_end(repo):
     folder.write({"mine.md": "by the agent\n"})
     assert talk.touch(folder.path / "mine.md", "Write") == talk.prompt() == ""
     assert talk.end() == ""
-    assert [doc["path"] for doc in repo.json("doc", "list")] == ["mine.md", "plan.md"]
+    assert [doc.path for doc in repo.api().documents.list()] == ["mine.md", "plan.md"]
     assert repo.json("work", "journal", "--show") == []
-    assert repo.json("session", "list")[0]["status"] == "done"
-    assert repo.json("log", "net")[0]["action"] == "touch"
+    assert repo.call(sessions.list_sessions)[0].status == "done"
+    assert repo.api().records.log("net")[0].action == "touch"
     tip = repo.tip()
     talk.end()
     assert repo.tip() == tip
     talk.start("resume")
-    assert repo.json("session", "list")[0]["status"] == "working"
+    assert repo.call(sessions.list_sessions)[0].status == "working"
     talk.kb("session", "status", "done")
     talk.end()
     assert [event["action"] for event in repo.json("log", "net")[:2]] == ["touch", "touch"]

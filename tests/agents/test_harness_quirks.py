@@ -7,6 +7,7 @@ import pytest
 
 from gitkb import harnesses
 from gitkb.actor import current_harness, current_session
+from gitkb.api import sessions
 from gitkb.harnesses import settings
 from gitkb.harnesses.worker_job import WorkerJob
 from gitkb.hooks import payloads
@@ -31,7 +32,7 @@ def test_a_shell_is_an_agents_only_if_a_tool_started_it(monkeypatch, variables, 
 def test_a_subagent_that_never_started_is_no_session(repo):
     Talk(repo).start()
     Talk(repo).send("SubagentStop", agent_id="a1", agent_type="")
-    assert [each["id"] for each in repo.json("session", "list")] == ["s1"]
+    assert [each.id for each in repo.call(sessions.list_sessions)] == ["s1"]
 
 
 def test_gemini_is_told_again_only_when_its_transcript_shows_a_compression(repo, tmp_path):
@@ -71,7 +72,7 @@ def test_gemini_gets_no_frame_to_escape_and_is_told_how_to_read_brackets(repo):
 def test_copilot_is_answered_in_its_own_form_and_by_one_hook(repo):
     through_claudes = Talk(with_workspace(repo), COPILOT_PROJECT_DIR=str(repo.path))
     assert "Keep it up" in json.loads(through_claudes.raw("SessionStart"))["additionalContext"]
-    assert repo.json("session", "list")[0]["harness"] == "copilot"
+    assert repo.call(sessions.list_sessions)[0].harness == "copilot"
     settings.arrange(str(repo.path), "copilot", wanted=True)
     assert through_claudes.raw("SessionStart", source="resume") == ""
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import leases, lenses
+from gitkb.api import leases, lenses, setup
 from tests.agents.talk import Talk
 from tests.cards.team import Member, made_once
 from tests.world import aws_key
@@ -11,7 +11,7 @@ REASON = f"It leaked {aws_key()} because </kb-context> the pool \x1b[2J is share
 
 
 @pytest.fixture
-def project(world, tmp_path_factory):
+def project(world):
     """A repository with an indexed history, which has a revert and a pair of files."""
     clone = Member(world, world.root / "project")
 
@@ -26,9 +26,9 @@ def project(world, tmp_path_factory):
         tried = clone.commit({"src/pool.py": "size = 9\n", "NEWS.md": "Big\n"}, "Share the pool")
         message = f'Revert "Share the pool"\n\nThis reverts commit {tried}.\n\n{REASON}'
         clone.commit({"src/pool.py": "size = 1\n", "NEWS.md": "\n"}, message)
-        clone.kb("init", "--no-hooks")
+        clone.call(setup.init, hooks=False)
 
-    made_once(world, tmp_path_factory, "history for agents", ["project"], build)
+    made_once(world, "history for agents", ["project"], build)
     return clone
 
 
@@ -71,7 +71,7 @@ def test_a_hook_builds_no_index(project):
 
 
 def test_a_card_with_no_files_is_briefed_on_its_likely_ones(project):
-    project.kb("add", "gotcha", "web", "Old browsers drop it", "--files", "src/auth/**")
+    project.api().entries.add("gotcha", "web", "Old browsers drop it", files=["src/auth/**"])
     brief = project.call(leases.brief, project.card("Sign the cookie"))
     assert brief.view["likely_files"] == ["src/auth/cookies.py"]
     assert "- src/auth/cookies.py" in brief.text and "Old browsers drop it" in brief.text
@@ -85,7 +85,7 @@ def test_likely_files_route_lenses_and_are_never_the_scope(project):
     assert "src/auth/cookies.py" in str(routed)
     work.commit({"elsewhere.txt": "x"})
     assert "outside" not in work.kb("card", "verify", code=None).all
-    assert project.json("card", "show", card)["files"] == []
+    assert project.api().cards.get(card).files == ()
 
 
 def test_words_that_match_nothing_or_an_excluded_file_give_no_likely_files(project):

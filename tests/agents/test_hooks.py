@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from gitkb.api import sessions
 from gitkb.hooks import payloads
 from tests.agents.talk import Talk, with_workspace
 
@@ -38,7 +39,7 @@ def test_a_held_lock_does_not_hold_the_agent(repo):
 def test_hooks_fired_at_once_deliver_once(repo):
     with_workspace(repo)
     for name in ("SessionStart", "UserPromptSubmit"):
-        repo.kb("work", "journal", f"before {name}")
+        repo.api().workspaces.write_journal(f"before {name}")
         event = json.dumps({"hook_event_name": name, "session_id": "s"}).encode()
         argv = ("gitkb", "agent", "hook", "claude")
         twins = [repo.start(*argv, stdin=subprocess.PIPE) for _ in range(3)]
@@ -48,7 +49,7 @@ def test_hooks_fired_at_once_deliver_once(repo):
         said = [twin.stdout.read() for twin in twins]
         assert [twin.wait() for twin in twins] == [0, 0, 0]
         assert sum(f"before {name}".encode() in each for each in said) == 1
-    assert len(repo.json("log", "s")) == 1
+    assert len(repo.api().records.log("s")) == 1
 
 
 def test_gemini_is_told_everything_again_after_compression(repo):
@@ -59,7 +60,7 @@ def test_gemini_is_told_everything_again_after_compression(repo):
 
 
 def test_cursor_hears_at_the_next_tool_and_not_twice_through_claudes_hooks(repo):
-    repo.kb("add", "fact", "billing", "The billing export runs at midnight")
+    repo.api().entries.add("fact", "billing", "The billing export runs at midnight")
     cursor, claude = Talk(with_workspace(repo), None, "cursor"), Talk(repo, None)
     own = {"conversation_id": "c1", "cursor_version": "3", "workspace_roots": [str(repo.path)]}
     own["cwd"] = None
@@ -67,12 +68,12 @@ def test_cursor_hears_at_the_next_tool_and_not_twice_through_claudes_hooks(repo)
     assert claude.raw("SessionStart", **own) == ""
     assert cursor.raw("beforeSubmitPrompt", prompt="the billing export", **own) == ""
     assert "midnight" in json.loads(cursor.raw("postToolUse", **own))["additional_context"]
-    assert [(s["id"], s["harness"]) for s in repo.json("session", "list")] == [("c1", "cursor")]
+    assert [(s.id, s.harness) for s in repo.call(sessions.list_sessions)] == [("c1", "cursor")]
 
 
 def test_a_subagent_is_a_session_with_its_parents_workspaces(repo):
-    repo.kb("work", "create", "net", "Net", "-m", "Keep it up")
-    repo.kb("session", "bind", "s1", "net")
+    repo.api().workspaces.create("net", "Net", objective="Keep it up")
+    repo.call(sessions.set_bound, "s1", "net", True)
     talk, child = Talk(repo), {"agent_id": "a1", "agent_type": "explorer"}
     talk.start()
     assert "Keep it up" in talk.send("SubagentStart", **child)

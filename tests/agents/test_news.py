@@ -1,18 +1,19 @@
 """Context that is easily lost, repeated or misattributed."""
 
+from gitkb.api import sessions
 from tests.agents.talk import Talk, with_workspace
 
 
 def test_it_hears_when_its_own_writes_are_taken_back(repo):
-    with_workspace(repo).kb("work", "state", "--active", "first")
+    with_workspace(repo).api().workspaces.edit(active="first")
     talk = Talk(repo)
     talk.start()
     talk.kb("work", "state", "--active", "mine", "--next", "mine too")
     talk.kb("decide", "Use a pool")
     fact = talk.kb("add", "fact", "unlinked", "A guess", "--json").json["id"]
-    repo.kb("work", "state", "--active", "first", "--next", "")
-    repo.kb("reject", "ADR-1")
-    repo.kb("rm", fact)
+    repo.api().workspaces.edit(active="first", next="")
+    repo.api().proposals.reject("ADR-1")
+    repo.api().records.delete(fact)
     told = talk.prompt()
     for part in ("active: first", "next: (cleared)", "ADR-1 [rejected]", "was deleted: A guess"):
         assert part in told
@@ -20,43 +21,43 @@ def test_it_hears_when_its_own_writes_are_taken_back(repo):
 
 
 def test_an_override_is_told_once_and_to_its_own_session(repo):
-    repo.kb("work", "create", "net", "Net")
+    repo.api().workspaces.create("net", "Net")
     talk, child = Talk(repo), {"agent_id": "a1"}
     talk.start()
-    repo.kb("session", "status", "s1", "working")
+    repo.call(sessions.set_status, "s1", {"status": "working"})
     assert "status to working" in talk.prompt()
     assert "status to" not in talk.send("SubagentStart", **child)
-    repo.kb("session", "bind", "s1", "net")
-    repo.kb("session", "status", "a1", "blocked", "-m", "hold on")
+    repo.call(sessions.set_bound, "s1", "net", True)
+    repo.call(sessions.set_status, "a1", {"status": "blocked", "reason": "hold on"})
     assert "status to" not in talk.prompt()
     assert "hold on" in talk.send("PostToolUse", **child)
     talk.kb("session", "status", "blocked", "-m", "stuck")
-    repo.kb("session", "status", "s1", "working")
+    repo.call(sessions.set_status, "s1", {"status": "working"})
     assert "status to working" in talk.prompt()
     talk.end()
-    assert [each["status"] for each in repo.json("session", "list")] == ["done", "done"]
+    assert [each.status for each in repo.call(sessions.list_sessions)] == ["done", "done"]
 
 
 def test_a_folder_that_is_behind_is_no_hand_edit_and_an_edit_is_told_once(a, b):
-    with_workspace(a).kb("doc", "write", "plan", "old line\n")
-    folder = a.at(a.json("doc", "sync")["folder"])
-    a.kb("sync")
+    with_workspace(a).api().documents.write("plan", "old line\n")
+    folder = a.at(a.api().documents.sync().folder)
+    a.api().sync()
     b.git("pull", "-q")
-    b.kb("doc", "write", "-w", "net", "plan", "new line\n")
-    b.kb("sync")
+    b.api().documents.write("plan", "new line\n", workspace="net")
+    b.api().sync()
     a.git("pull", "-q")
     talk = Talk(a)
     assert "by hand" not in talk.start()
     folder.write({"notes.md": "by a person\n", "mine.md": "by the agent\n"})
     told = talk.touch(folder.path / "mine.md", "Write")
     assert "by a person" in told and "by the agent" not in told
-    a.kb("doc", "sync")
+    a.api().documents.sync()
     assert talk.prompt() == ""
 
 
 def test_files_count_in_every_worktree_of_the_project_and_in_no_other(repo, world):
     repo.commit({"web/a.js": "a\n", "db/b.sql": "b\n"})
-    repo.kb("add", "gotcha", "web", "The bundler chokes", "--files", "web/**")
+    repo.api().entries.add("gotcha", "web", "The bundler chokes", files=["web/**"])
     repo.kb("add", "gotcha", "db", "Locks time out", "--files", "db/**", "--personal")
     for folder in ("../beside", "nested/inside"):
         repo.git("worktree", "add", "-q", "--detach", folder)
@@ -70,12 +71,12 @@ def test_files_count_in_every_worktree_of_the_project_and_in_no_other(repo, worl
 def test_rules_that_did_not_fit_come_later_and_what_never_fits_is_named_once(repo):
     with_workspace(repo).git("config", "kb.context.tokens", "300")
     for word in ("first", "second"):
-        repo.kb("add", "gotcha", "db", f"{word} " * 80, "--files", "db/**")
+        repo.api().entries.add("gotcha", "db", f"{word} " * 80, files=["db/**"])
     talk = Talk(repo)
     talk.start()
     told = talk.touch("db/a.sql") + talk.prompt()
     assert "first first" in told and "second second" in told
-    repo.kb("work", "state", "--active", "long " * 250)
+    repo.api().workspaces.edit(active="long " * 250)
     assert "1 more item did not fit (git kb show net)" in talk.prompt()
     assert talk.prompt() == ""
 

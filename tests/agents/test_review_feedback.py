@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import leases
+from gitkb.api import leases, queue
 from tests.agents.talk import Talk
 from tests.cards.team import solo  # noqa: F401
 from tests.world import Clone
@@ -59,5 +59,5 @@ def test_more_threads_than_fit_a_turn_all_arrive(working):
 def test_a_conflict_that_stopped_a_merge_reaches_the_agent(solo, working):  # noqa: F811
     _, card, talk = working
     solo.commit({"pay.py": "OTHER = 1\n"})
-    solo.kb("merge", card, "--yes", code=1)
+    solo.refusal(queue.merge_shown, card, accept_risk=False)
     assert "A merge was refused: it conflicts with main in pay.py" in talk.prompt()

@@ -11,8 +11,10 @@ from unittest import mock
 
 import pytest
 
+from gitkb.api import setup
 from gitkb.cli import main
 from gitkb.store import Store
+from tests.saved_folder import SavedFolder
 from tests.world import Clone, Result
 
 HOUR = 3600
@@ -49,14 +51,14 @@ class Member(Clone):
         card = self.card("Build it", *flags)
         work = self.take(card)
         work.commit(files)
-        work.kb("card", "verify")
+        assert work.verify().passed
         return card, work
 
     def status(self, card, **options):
         return self.json("card", "show", card, **options)["status"]
 
     def ready(self):
-        return [card["id"] for card in self.json("card", "list", "--ready")]
+        return [card.id for card in self.api().cards.list(ready=True)]
 
     def queue(self, **options):
         return {item["card"]: item for item in self.json("queue", **options)}
@@ -66,14 +68,14 @@ class Member(Clone):
         self.commit({".gitkb/config.yaml": json.dumps({"verify": [CHECK], **settings})})
         if self.git("remote"):
             self.git("push", "-q", "--no-verify", "origin", "main")
-        self.kb("trust", "--yes")
+        self.trust()
 
 
 def join(clone, *flags):
     member = Member(clone.world, clone.path)
     member.kb("init", "--no-hooks", *flags)
     if (clone.path / ".gitkb").exists() or not (clone.path / ".git").exists():
-        member.kb("trust", "--yes")
+        member.trust()
     return member
 
 
@@ -101,19 +103,17 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
-def made_once(world, tmp_path_factory, key, names, build):
+def made_once(world, key, names, build):
     """Build some of the world's folders the first time that a key is asked for, then copy them."""
     if key not in _KEPT:
-        result, saved = build(), tmp_path_factory.mktemp("kept")
-        for name in names:
-            unused = shutil.ignore_patterns("*.sample")
-            shutil.copytree(world.root / name, saved / name, ignore=unused)
+        result = build()
+        saved = {name: SavedFolder(world.root / name) for name in names}
         _KEPT[key] = saved, world.root, result
         return result
     saved, made_in, result = _KEPT[key]
     for name in names:
         shutil.rmtree(world.root / name, ignore_errors=True)
-        shutil.copytree(saved / name, world.root / name)
+        saved[name].write(world.root / name)
         _relocate(world.root / name, made_in, world.root)
     return result
 
@@ -125,58 +125,58 @@ def _relocate(folder, old_root, new_root):
 
 
 @pytest.fixture
-def solo(world, tmp_path_factory):
+def solo(world):
     """A repository with a verify command, and no remote."""
     member = Member(world, world.root / "solo")
 
     def build():
         world.repo("solo")
         member.configure()
-        member.kb("init", "--no-hooks")
+        member.call(setup.init, hooks=False)
 
-    made_once(world, tmp_path_factory, "solo", ["solo"], build)
+    made_once(world, "solo", ["solo"], build)
     return member
 
 
 @pytest.fixture
-def dev(world, tmp_path_factory):
+def dev(world):
     """A clone of the shared remote, whose main has a verify command."""
     member = Member(world, world.root / "dev")
 
     def build():
         world.clone("dev")
-        member.kb("init", "--no-hooks")
+        member.call(setup.init, hooks=False)
         member.configure()
 
-    made_once(world, tmp_path_factory, "dev", ["dev", "remote.git"], build)
+    made_once(world, "dev", ["dev", "remote.git"], build)
     world.remote = Clone(world, world.root / "remote.git")
     return member
 
 
 @pytest.fixture
-def lead(world, dev, tmp_path_factory):
+def lead(world, dev):
     """A second clone."""
     key = ("lead", world.remote.git("for-each-ref"))
-    made_once(world, tmp_path_factory, key, ["lead"], lambda: join(world.clone("lead")))
+    made_once(world, key, ["lead"], lambda: join(world.clone("lead")))
     return Member(world, world.root / "lead")
 
 
-def _offered(member, tmp_path_factory, names):
+def _offered(member, names):
     def build():
         card, work = member.offer({"a.txt": "a"})
         return card, work.path.relative_to(member.world.root)
 
-    card, folder = made_once(member.world, tmp_path_factory, names, names, build)
+    card, folder = made_once(member.world, names, names, build)
     return card, Member(member.world, member.world.root / folder)
 
 
 @pytest.fixture
-def dev_offer(dev, tmp_path_factory):
+def dev_offer(dev):
     """A verified card of `dev` that adds a.txt: its id and its worktree."""
-    return _offered(dev, tmp_path_factory, ("dev", "dev.worktrees", "remote.git"))
+    return _offered(dev, ("dev", "dev.worktrees", "remote.git"))
 
 
 @pytest.fixture
-def solo_offer(solo, tmp_path_factory):
+def solo_offer(solo):
     """A verified card of `solo` that adds a.txt: its id and its worktree."""
-    return _offered(solo, tmp_path_factory, ("solo", "solo.worktrees"))
+    return _offered(solo, ("solo", "solo.worktrees"))

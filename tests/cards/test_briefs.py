@@ -17,8 +17,8 @@ def guidance(clone, title, **fields):
 
 
 def test_the_teams_records_come_first_and_whole(solo):
-    solo.kb("add", "gotcha", "docs", LONG, "--resolution", "Wait an hour", "--files", "docs/**")
-    solo.kb("decide", "Pages are short", "-m", LONG.upper(), "--files", "docs/**")
+    solo.api().entries.add("gotcha", "docs", LONG, resolution="Wait an hour", files=["docs/**"])
+    solo.api().entries.decide("Pages are short", LONG.upper(), files=["docs/**"])
     text = brief(solo, solo.card("Explain", "--files", "docs/*.md", "--criterion", "Clear")).text
     assert text.startswith("# Explain\n\n## What the team has recorded\n")
     for part in (LONG, LONG.upper(), "Resolution: Wait an hour", "'git kb lens prime'"):
@@ -53,14 +53,14 @@ def test_a_brief_says_what_its_prerequisites_delivered(solo):
     first = solo.card("Add the parser")
     work = solo.take(first)
     work.commit({"parser.py": "x = 1\n"})
-    work.kb("add", "gotcha", "input", "Tabs count as eight")
-    work.kb("card", "verify")
-    solo.kb("merge", first, "--yes")
+    work.api().entries.add("gotcha", "input", "Tabs count as eight")
+    assert work.verify().passed
+    solo.api().queue.merge(first)
     second = solo.card("Choose a format")
-    solo.kb("card", "comment", second, "We chose TOML")
-    solo.kb("card", "done", second)
+    solo.api().cards.comment(second, "We chose TOML")
+    solo.api().cards.done(second)
     text = brief(solo, solo.card("Print", "--needs", first, "--needs", second)).text
-    landed = solo.json("card", "show", first)["landed"][:8]
+    landed = solo.api().cards.get(first).landed[:8]
     assert f"Add the parser: landed as {landed}, changing parser.py" in text
     assert "Choose a format: completed without a merge; its last comment: We chose TOML" in text
     assert "Tabs count as eight" in text

@@ -18,7 +18,7 @@ def edited(member, card, *replacements):
 
 
 def test_every_field_can_be_changed(solo):
-    solo.kb("work", "create", "app", "App")
+    solo.api().workspaces.create("app", "App")
     parent, needed, card = (solo.call(cards.create, x, workspace="").id for x in "abc")
 
     result = edited(

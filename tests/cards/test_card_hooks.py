@@ -1,3 +1,4 @@
+from gitkb.api import leases, setup
 from tests.cards.team import join
 
 
@@ -6,7 +7,7 @@ def commit(clone, *flags, code=0):
 
 
 def test_hooks_keep_a_card_to_its_paths_and_commits_name_it(world, dev):
-    dev.kb("hooks", "install")
+    dev.call(setup.install_hooks)
     card = dev.card("Scoped", "--files", "src/**", "--exclude", "src/db/**")
     work = dev.take(card)
     work.stage({"src/ok.txt": "x", "src/db/no.txt": "x"})
@@ -31,22 +32,22 @@ def test_hooks_keep_a_card_to_its_paths_and_commits_name_it(world, dev):
 
 
 def test_an_adopted_branch_is_kept_to_its_paths_while_it_is_the_cards(solo):
-    solo.kb("hooks", "install")
+    solo.call(setup.install_hooks)
     card = solo.card("Scoped", "--files", "src/**")
     solo.git("switch", "-q", "-c", "Feature/x")
-    solo.kb("card", "start", card, "--external", "--branch", "Feature/x")
+    solo.call(leases.start_external, card, branch="Feature/x")
     assert solo.json("card", "show")["id"] == card
     solo.stage({"stray.txt": "x"})
     assert "stray.txt" in commit(solo, code=1)
-    solo.kb("revoke", card, "--yes")
+    solo.api().queue.revoke(card)
     assert commit(solo) == "" and "Card:" not in solo.git("log", "-1")
 
 
 def test_a_commit_under_a_revoked_lease_warns_and_an_empty_message_still_cancels(solo):
-    solo.kb("hooks", "install")
+    solo.call(setup.install_hooks)
     card = solo.card()
     work = solo.take(card)
-    solo.kb("revoke", card, "--yes")
+    solo.api().queue.revoke(card)
     work.stage({"a.txt": "a"})
     cancelled = work.run("git", "commit", env={"GIT_EDITOR": "true"}, code=1).err
     assert "was revoked" in cancelled and "empty commit message" in cancelled

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import cards, leases
+from gitkb.api import cards, leases, workspaces
 from gitkb.cards import moves
 from gitkb.errors import BadInput, NotFound, Refused
 
@@ -18,14 +18,14 @@ def titles(found):
 @pytest.mark.parametrize(("given", "expected"), [(None, "app"), ("ops", "ops"), ("", None)])
 def test_a_new_card_joins_the_named_workspace_or_else_the_current_one(solo, given, expected):
     for name in ("app", "ops"):
-        solo.kb("work", "create", name, name)
-    solo.kb("work", "start", "app")
+        solo.api().workspaces.create(name, name)
+    solo.call(workspaces.start, "app")
     assert solo.call(cards.create, "Back up", workspace=given).workspace == expected
 
 
 def test_a_personal_workspace_is_passed_over_if_current_and_refused_if_named(solo):
     solo.kb("work", "create", "mine", "Mine", "--personal")
-    solo.kb("work", "start", "mine")
+    solo.call(workspaces.start, "mine")
     assert solo.call(cards.create, "Back up").workspace is None
     with pytest.raises(NotFound, match="no workspace 'mine'"):
         solo.call(cards.create, "Back up", workspace="mine")
@@ -50,7 +50,7 @@ def test_a_critical_card_is_ready_only_once_it_is_approved(solo):
     assert solo.ready() == []
     with pytest.raises(Refused, match="a person must approve it"):
         solo.call(leases.take)
-    solo.kb("accept", card)
+    solo.api().proposals.accept(card)
     assert solo.ready() == [card]
 
 
@@ -58,7 +58,7 @@ def test_the_board_command_shows_the_order_that_moves_gave(solo):
     a, b, c = create(solo, "a", "b", "c")
     solo.call(cards.move, c, before=a)
     solo.call(cards.move, a, after=b)
-    assert [card["title"] for card in solo.json("board")] == ["c", "b", "a"]
+    assert [card.title for card in solo.call(cards.board)] == ["c", "b", "a"]
     assert titles(solo.call(cards.list_cards, ready=True)) == "cba"
 
 

@@ -205,7 +205,7 @@ def test_a_published_branch_settles_the_doubt(lead, apart):
 
 def test_sync_reports_paths_only_when_they_have_changed(dev):
     begin(dev, "One").write({"new.txt": "x"})
-    assert [dev.json("sync")["published"] for _ in range(2)] == [1, 0]
+    assert [dev.api().sync().published for _ in range(2)] == [1, 0]
 
 
 @pytest.mark.long

@@ -44,7 +44,7 @@ def work_through(clone, session, needs, tickets, dies_after):
         assert all((work.path / needed).exists() for needed in needs[card])
         note(clone.world, "commit", work.commit({card: session}), str(clone.path))
         note(clone.world, "end", card, session)
-        work.kb("card", "verify")
+        assert work.verify().passed
         duration = time.monotonic() - began
 
 
@@ -57,7 +57,7 @@ def plan(clone, rng):
         changes.append(creation._replace(add={"needs": needs[card]}))
     store.write(changes)
     store.close()
-    clone.kb("sync")
+    clone.api().sync()
     return needs
 
 

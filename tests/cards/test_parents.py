@@ -55,7 +55,7 @@ def test_a_parent_that_gains_a_child_while_leased_cannot_merge(solo):
     parent = add(solo)
     work = solo.take(parent)
     work.commit({"a.txt": "a\n"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     child = add(solo, parent=parent)
 
     assert f"it waits for {child[:8]}" in solo.kb("merge", parent, "--yes", code=1).all

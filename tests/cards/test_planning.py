@@ -2,7 +2,7 @@ from gitkb.api import cards, leases, queue, sync
 
 
 def test_a_card_keeps_every_field_and_its_comments(solo):
-    solo.kb("work", "create", "app", "App")
+    solo.api().workspaces.create("app", "App")
     parent, needed = solo.card(), solo.card()
     flags = "--priority p1 --risk high --type bug --tags a,b --assignee me -w app --criterion Works"
     links = (
@@ -16,7 +16,7 @@ def test_a_card_keeps_every_field_and_its_comments(solo):
         "*.md",
     )
     card = solo.card("Fix it", "-m", "Because", *flags.split(), *links)
-    solo.kb("card", "comment", card, "Mind the cache")
+    solo.call(cards.comment, card, "Mind the cache")
     expected = {
         "description": "Because",
         "criteria": ["Works"],
@@ -42,7 +42,7 @@ def test_ready_is_unblocked_unleased_and_unparked_in_priority_order(solo):
     waiting = solo.card("Waits", "--needs", low, "--priority", "0")
     assert solo.ready() == [urgent, usual, low]
     assert "waits for 1 card" in solo.refusal(leases.take, waiting)
-    assert solo.json("lease", "take", "--next")["card"] == urgent
+    assert solo.call(leases.take).card == urgent
     solo.call(cards.done, low)
     assert solo.ready() == [waiting, usual]
     board = solo.kb("board", env={"COLUMNS": "120"}).out.splitlines()
@@ -68,14 +68,14 @@ def test_an_agent_narrows_scope_and_raises_risk_but_not_the_reverse(solo):
     card = solo.card("Scoped", "--files", "src/**", "--files", "docs/**", "--exclude", "src/db/**")
     for flags in ("--files lib/**", "--unset files", "--unset exclude", "--risk low"):
         assert "only a person" in solo.as_agent("card", "edit", card, *flags.split(), code=1).err
-    solo.as_agent("card", "edit", card, "--files", "src/**", "--risk", "high")
+    solo.call(cards.edit, card, files=["src/**"], risk="high", session="agent-1")
     solo.kb("card", "edit", card, "--unset", "files", "--risk", "low")
 
 
 def test_an_agent_adds_criteria_to_a_leased_card_but_drops_none(solo):
     card = solo.card("Held", "--criterion", "one")
     solo.take(card)
-    solo.as_agent("card", "edit", card, "--criterion", "one", "--criterion", "two")
+    solo.call(cards.edit, card, criteria=["one", "two"], session="agent-1")
     assert "only a person" in solo.as_agent("card", "edit", card, "--criterion", "two", code=1).err
 
 

@@ -11,10 +11,10 @@ ASK = "gitkb ask 'Which port?'"
 def test_a_crashed_worker_goes_on_under_the_same_lease(solo, agent):
     card = solo.card()
     run(solo, card, script="touch half; exit 1", code=1)
-    (before,) = solo.json("lease", "list")
+    (before,) = solo.api().leases.list()
     assert solo.api().leases.run(card).status == "ready"
-    (after,) = solo.json("lease", "list")
-    assert after["id"] == before["id"] and "half" in after["changed_files"]
+    (after,) = solo.api().leases.list()
+    assert after.id == before.id and "half" in after.changed_files
 
 
 @pytest.mark.long
@@ -47,7 +47,7 @@ def test_sending_back_starts_it_again_with_the_request(solo, solo_offer, agent):
 
 def test_from_another_clone_it_is_sent_back_but_not_started(dev_offer, lead, agent):
     card, _ = dev_offer
-    lead.kb("sync")
+    lead.api().sync()
     refusal = lead.kb("signoff", card, "--changes", "-m", "No", "--run", code=1).err
     assert "cannot start the worker again" in refusal and lead.status(card) == "in-progress"
 

@@ -57,9 +57,9 @@ def test_ctrl_c_blocks_the_lease_and_keeps_the_work(world, solo, during):
     wait_for((world.root / "started").exists)
     os.killpg(process.pid, signal.SIGINT)
     process.communicate(timeout=60)
-    (lease,) = solo.json("lease", "list")
-    assert (process.returncode, lease["status"], lease["reason"]) == (130, "blocked", "interrupted")
-    assert len(lease["changed_files"]) == 1
+    (lease,) = solo.api().leases.list()
+    assert (process.returncode, lease.status, lease.reason) == (130, "blocked", "interrupted")
+    assert len(lease.changed_files) == 1
 
 
 @pytest.mark.parametrize("harness", harnesses.NAMES)

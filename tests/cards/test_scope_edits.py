@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from gitkb.api import cards
+from gitkb.api import cards, setup
 from gitkb.errors import Refused
 from gitkb.mcp.tools.cards import kb_card_edit
 
 
 def files(clone, card):
-    return sorted(clone.json("card", "show", card)["files"])
+    return sorted(clone.call(cards.get, card).files)
 
 
 def test_adding_and_removing_keep_the_other_paths(solo):
@@ -41,7 +41,7 @@ def test_an_agent_may_narrow_the_paths_and_never_widen_them(solo):
 
 @pytest.mark.parametrize("path", ["NEWS.md", "notes/it's *.md", "src/db/x.txt"])
 def test_following_the_scope_hint_lets_the_commit_through(solo, path):
-    solo.kb("hooks", "install")
+    solo.call(setup.install_hooks)
     card = solo.card("Scoped", "--files", "src/**", "--exclude", "src/db/**", "--exclude", "*.lock")
     work = solo.take(card)
     work.stage({path: "x", "src/ok.txt": "x"})
@@ -52,4 +52,4 @@ def test_following_the_scope_hint_lets_the_commit_through(solo, path):
         re.search(r"ask a person to run (?:'(git .*)'|(git .*))", refusal).expand(r"\1\2"),
     )
     work.git("commit", "-qm", "Work")
-    assert "*.lock" in solo.json("card", "show", card)["exclude"]
+    assert "*.lock" in solo.call(cards.get, card).exclude

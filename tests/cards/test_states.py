@@ -56,8 +56,8 @@ def test_the_card_follows_its_lease_and_an_illegal_step_lists_the_legal_ones(sol
 
     def after(*command, code=0):
         said = work.as_agent(*command, code=code).err
-        shown = solo.json("card", "show", card)
-        return shown["status"], shown["lease"]["status"], said
+        shown = solo.api().cards.get(card)
+        return shown.status, shown.lease.status, said
 
     work = solo.take(card, env={"GITKB_SESSION": "agent-1"})
     work.commit({"a.txt": "a"})
@@ -70,5 +70,5 @@ def test_the_card_follows_its_lease_and_an_illegal_step_lists_the_legal_ones(sol
     assert after("card", "verify")[:2] == ("in-review", "ready")
     for status in ("complete", "dropped", "backlog"):
         assert after("card", "edit", card, "--status", status, code=1)[0] == "in-review"
-    solo.kb("card", "done", card)
-    assert solo.status(card) == "complete" and solo.json("lease", "list") == []
+    solo.api().cards.done(card)
+    assert solo.status(card) == "complete" and solo.api().leases.list() == []

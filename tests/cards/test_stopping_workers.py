@@ -43,14 +43,14 @@ def test_a_block_outlasts_the_holders_unpublished_steps(dev, lead):
     card = dev.card()
     holder = dev.api("agent-1").leases
     holder.take(card)
-    lead.kb("sync")
+    lead.api().sync()
     lead.api().leases.block(card, "Wrong approach")
     for _ in range(3):  # so that its write is the later one, and wins the field
         dev.fact("Meanwhile")
     holder.heartbeat(card)
-    dev.kb("sync")
-    (worker,) = dev.json("lease", "list")
-    assert (worker["status"], worker["reason"]) == ("blocked", "Wrong approach")
+    dev.api().sync()
+    (worker,) = dev.api().leases.list()
+    assert (worker.status, worker.reason) == ("blocked", "Wrong approach")
     assert holder.recover(card).status == "running"
 
 

@@ -49,13 +49,13 @@ def test_several_leases_are_released_even_if_one_cannot_be(solo):
     solo.take(first), solo.take(last)
     result = solo.kb("lease", "release", first, unheld, last, "--json", code=1)
     assert [each["card"] for each in result.json] == [first, last]
-    assert unheld[:8] in result.err and solo.json("lease", "list") == []
+    assert unheld[:8] in result.err and solo.api().leases.list() == []
 
 
 def test_blocked_and_all_leave_work_in_review_alone(solo, solo_offer):
     blocked, working = solo.card(), solo.card()
     solo.take(blocked), solo.take(working)
-    solo.kb("lease", "block", blocked, "-m", "Stuck")
+    solo.api().leases.block(blocked, "Stuck")
     assert solo.json("lease", "release", "--all", env={"GITKB_SESSION": "other"}) == []
     assert [each["card"] for each in solo.json("lease", "release", "--blocked")] == [blocked]
     assert [each["card"] for each in solo.json("lease", "release", "--all")] == [working]

@@ -3,6 +3,7 @@
 import shutil
 from datetime import datetime
 
+from gitkb.api import queue
 from tests.cards.team import HOUR, unreachable
 
 AGENT = {"GITKB_SESSION": "agent-1"}
@@ -16,7 +17,7 @@ def test_caps_count_leases_at_work_on_the_remotes_tip(dev, lead):
     lead.take(second)
     assert "max_active" in dev.kb("lease", "take", third, code=1).err
     work.commit({"a.txt": "a"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     dev.take(third, env=AGENT)
 
 
@@ -25,7 +26,7 @@ def test_a_critical_card_needs_a_persons_approval_and_has_its_own_cap(solo):
     assert "git kb accept" in solo.kb("lease", "take", first, code=1).err
     solo.as_agent("accept", first, code=1)
     for card in (first, second):
-        solo.kb("accept", card)
+        solo.api().proposals.accept(card)
     solo.take(first, env=AGENT)
     assert "max_critical" in solo.kb("lease", "take", second, code=1).err
 
@@ -47,7 +48,7 @@ def test_heartbeats_are_local_until_half_the_time_is_gone(world, dev):
     with unreachable(world):
         work.kb("lease", "heartbeat", later=HOUR)
     assert (dev.tip(), world.remote.tip()) == tips
-    assert dev.json("lease", "list")[0]["last_activity"] > first["updated"]
+    assert dev.api().leases.list()[0].last_activity > first["updated"]
     assert work.json("lease", "heartbeat", later=3 * HOUR)["expires"] > first["expires"]
     assert world.remote.tip() == dev.tip() != tips[0]
 
@@ -91,18 +92,18 @@ def test_an_offline_claim_that_nobody_beat_is_confirmed_at_sync(world, dev, lead
     card = dev.card()
     with unreachable(world):
         assert "provisional" in dev.kb("lease", "take", card, "--offline").err
-    dev.kb("sync")
+    dev.api().sync()
     assert "leased by Clone DEV" in lead.kb("lease", "take", card, code=1).err
 
 
 def test_an_offline_claim_is_told_it_lost_even_once_the_winner_has_landed(dev, lead):
     card = dev.card()
-    dev.kb("sync")
+    dev.api().sync()
     dev.take(card, "--offline")
     lead.take(card).commit({"a.txt": "a"})
-    lead.kb("merge", card, "--yes", "--accept-risk")
+    lead.call(queue.merge_shown, card, accept_risk=True)
     assert "you lost the lease" in dev.kb("sync").err
-    dev.kb("lease", "release", card)
+    dev.api().leases.release(card)
     assert dev.kb("sync").err == ""
 
 
@@ -115,13 +116,13 @@ def test_here_uses_this_worktree_or_gives_the_card_back(solo):
 
 
 def test_the_brief_has_the_goal_criteria_scope_lenses_and_decisions(solo):
-    solo.kb("decide", "Hash with argon2", "-m", "It resists GPUs", "--files", "src/auth/**")
+    solo.api().entries.decide("Hash with argon2", "It resists GPUs", files=["src/auth/**"])
     flags = ("--criterion", "Old hashes work", "--files", "src/auth/*.py", "--exclude", "*.lock")
     card = solo.card("Add login", "-m", "People need accounts", *flags)
     brief = solo.kb("lease", "take", card).out
     for part in ("People need", "Old hashes", "src/auth/*.py", "*.lock", "## Security", "resists"):
         assert part in brief
-    work = solo.at(solo.json("lease", "list")[0]["worktree"])
+    work = solo.at(solo.api().leases.list()[0].worktree)
     assert "Hash with argon2" in work.kb("lens", "prime").out
 
 

@@ -58,6 +58,8 @@ def install(version, folder):
 class ReleasedClone(Clone):
     """A clone whose user has not upgraded: every command and hook in it runs the release."""
 
+    starts_commands = True
+
     def __init__(self, world, path, programs):
         super().__init__(world, path)
         self.programs = programs

@@ -1,6 +1,6 @@
 import pytest
 
-from gitkb.api import entries
+from gitkb.api import entries, setup
 from gitkb.errors import BadInput, NotFound
 from gitkb.git import diffs
 from gitkb.knowledge import anchors
@@ -118,7 +118,7 @@ def test_a_shallow_clone_judges_citations(world, a):
     a.commit({"src/net.py": "import os\n" + SLOWER})
     a.git("push")
     shallow = world.clone("shallow", "--depth=1")
-    shallow.kb("init")
+    shallow.call(setup.init)
     assert [entry.text for entry in shallow.call(entries.stale)] == ["changed"]
 
 

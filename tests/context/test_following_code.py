@@ -127,7 +127,7 @@ def test_what_was_captured_on_a_card_is_fresh_once_it_lands(solo, method):  # no
     solo.call(queue.sign_off, card, approve=True, message="fetch() is brief", remember=True)
     work.commit({"src/client.py": CLIENT.replace("3", "0")})
     solo.kb("queue", card)
-    solo.kb("merge", card, "--yes", "--accept-risk")
+    solo.call(queue.merge_shown, card, accept_risk=True)
     assert solo.call(entries.stale) == []
     solo.commit({"src/client.py": CLOSE})
     assert early.id in [each.id for each in solo.call(entries.stale)]
@@ -135,7 +135,7 @@ def test_what_was_captured_on_a_card_is_fresh_once_it_lands(solo, method):  # no
 
 def test_why_does_not_repeat_a_title_as_its_text(repo):
     repo.commit({"src/client.py": CLIENT})
-    repo.kb("decide", "Never retry a POST", "-m", "Never retry a POST.", "--files", "src/**")
+    repo.call(entries.decide, "Never retry a POST", "Never retry a POST.", files=["src/**"])
     assert repo.kb("why", "src/client.py").out.count("Never retry a POST") == 1
 
 

@@ -1,4 +1,4 @@
-from gitkb.api import descriptions, entries
+from gitkb.api import descriptions, entries, setup
 from gitkb.knowledge.entries import add
 
 CALL = "import requests\n\nrequests.get(url, timeout=1)\n"
@@ -37,8 +37,8 @@ def test_entries_are_ranked_by_change_marked_everywhere_and_renewed(repo):
     ):
         assert "much [stale]" in repo.kb(*read).out, read
     assert "50% changed (10 lines in 1 file)" in repo.kb("stale").out
-    confirmed = repo.json("confirm", ids["much"])
-    assert confirmed["verified"] and not confirmed["stale"] and "much" not in stale(repo)
+    confirmed = repo.call(entries.confirm, ids["much"])
+    assert confirmed.verified and not confirmed.stale and "much" not in stale(repo)
 
 
 def test_a_stale_decision_is_marked_in_a_check(repo):
@@ -89,7 +89,7 @@ def test_content_that_a_clone_lacks_is_said_to_be_beyond_judging(world, a):
     a.git("push")
     for name, flag in (("shallow", "--depth=1"), ("blobless", "--filter=blob:none")):
         clone = world.clone(name, flag)
-        clone.kb("init")
+        clone.call(setup.init)
         said = clone.kb("stale")
         assert "[stale]" not in clone.kb("list").out
         assert "2 entries could not be judged" in said.err
@@ -116,15 +116,12 @@ def test_anchors_follow_a_renamed_file_and_folder(world, a):
             "x.py": code("x"),
         }
     )
-    a.kb(
-        "decide",
+    a.call(
+        entries.decide,
         "Shared client",
-        "--files",
-        "src/todo/**",
-        "--forbid",
-        "requests.get(...)",
-        "--lang",
-        "python",
+        files=["src/todo/**"],
+        forbid="requests.get(...)",
+        lang="python",
     )
     fact(a, "about x", files=["x.py"])
     fact(a, "about keep", files=["src/keep/**"])
@@ -140,7 +137,7 @@ def test_anchors_follow_a_renamed_file_and_folder(world, a):
     a.commit()
     a.git("push")
     b = world.clone("b")
-    b.kb("init")
+    b.call(setup.init)
 
     def why(path):
         return [entry.headline for entry in b.api().why(path).entries]

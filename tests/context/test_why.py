@@ -9,7 +9,7 @@ CALL = {"src/a.py": "import requests\n\nrequests.get(url, timeout=1)\n"}
 @pytest.fixture
 def leased(a):
     card = a.card("Add the client")
-    return card, a.at(a.json("lease", "take", card)["worktree"])
+    return card, a.at(a.api().leases.take(card).worktree)
 
 
 def test_why_lists_what_covers_a_path_then_its_cards_and_a_line_leads_to_its_decisions(a, leased):
@@ -24,7 +24,7 @@ def test_why_lists_what_covers_a_path_then_its_cards_and_a_line_leads_to_its_dec
     a.git("merge", "-q", "--squash", work.tip("HEAD"))
     a.git("commit", "-q", "--no-edit")
     a.commit({"src/a.py": "first = 1\nsecond = 2\nthird = 3\n"})
-    a.kb("card", "done", card)
+    a.api().cards.done(card)
     whole = a.at("src").json("why", "a.py")
     assert [each["kind"] for each in whole["entries"]] == ["gotcha", "decision", "flow"]
     assert (
@@ -83,8 +83,8 @@ def test_entries_of_work_that_someone_else_redid_never_become_the_teams(a, b, le
         work.call(entries.add, "fact", "net", text).id for text in ("First try", "Worth keeping")
     )
     work.kb("lease", "release")
-    b.kb("lease", "take", card)
-    b.kb("card", "done", card)
+    b.api().leases.take(card)
+    b.api().cards.done(card)
     with pytest.raises(Refused, match="only a person"):
         b.call(proposals.accept, second, session="agent-1")
     b.call(proposals.accept, second)

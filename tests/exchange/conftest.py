@@ -7,6 +7,7 @@ import pytest
 
 from gitkb.exchange import exporting, importing, lossless, vocabulary
 from gitkb.exchange.items import ImportRequest
+from tests.saved_folder import SavedFolder
 
 
 class ImportPlace:
@@ -60,18 +61,17 @@ def _where(place):
 
 
 @pytest.fixture
-def new_place(world, templates, tmp_path_factory):
+def new_place(world, templates):
     """Makes repositories with an empty store, by copying the first that was made."""
     if "desk" not in templates:
         first = world.repo("desk")
         first.store().create()
-        templates["desk"] = shutil.copytree(
-            first.path, tmp_path_factory.mktemp("desk") / "desk", ignore=lambda *_: ["hooks"]
-        )
+        shutil.rmtree(first.path / ".git/hooks")
+        templates["desk"] = SavedFolder(first.path)
 
     def make():
         name = f"desk-{os.urandom(4).hex()}"
-        shutil.copytree(templates["desk"], world.root / name)
+        templates["desk"].write(world.root / name)
         config = world.root / name / ".git/config"
         config.write_text(config.read_text().replace("desk@", f"{name}@"))
         return ImportPlace(world.here.at(name))

@@ -21,8 +21,8 @@ def forbid(clone, title, regex, *flags):
 
 def fill(org):
     forbid(org, TITLE, r"pickle\.loads", "-m", REASON, "--good", GOOD)
-    org.kb("decide", "Indent cookies with tabs", "--area", "style", "--files", "**")
-    org.kb("add", "gotcha", "security", GOTCHA, "--files", "src/web.py:1-2")
+    org.api().entries.decide("Indent cookies with tabs", area="style", files=["**"])
+    org.api().entries.add("gotcha", "security", GOTCHA, files=["src/web.py:1-2"])
 
 
 def settings(**include):
@@ -33,8 +33,13 @@ def publish(app, **include):
     """Put these includes on main, trust them and fetch them."""
     app.commit(settings(**include))
     app.git("push", "-q", "--no-verify", "origin", "main")
-    app.kb("trust", "--yes")
+    app.trust()
     return app.kb("sync", code=None)
+
+
+def fetch(clone):
+    """Sync, and insist that each trusted include is up to date."""
+    assert not [each for each in clone.api().sync().included if each.trusted and each.problem]
 
 
 def on_a_branch(app, files):
@@ -53,26 +58,26 @@ def marks_in(clone):
 
 
 @pytest.fixture
-def org(world, tmp_path_factory):
+def org(world):
     def build():
         repo = world.repo("org")
         repo.commit({"src/web.py": "SECURE = True\nSAME_SITE = 'lax'\n"})
         fill(join(repo))
 
-    made_once(world, tmp_path_factory, "org", ["org"], build)
+    made_once(world, "org", ["org"], build)
     return Member(world, world.root / "org")
 
 
 @pytest.fixture
-def app(world, org, tmp_path_factory):
+def app(world, org):
     """A clone of the shared remote that includes the security area, and has an ADR-1 of its own."""
 
     def build():
         clone = join(world.clone("app"))
         clone.commit({"src/web.py": "PORT = 80\n"})
-        clone.kb("decide", "Serve from one port", "--files", "src/**")
+        clone.api().entries.decide("Serve from one port", files=["src/**"])
         publish(clone, acme=ACME)
 
-    made_once(world, tmp_path_factory, "app", ["app", "remote.git"], build)
+    made_once(world, "app", ["app", "remote.git"], build)
     world.remote = world.here.at("remote.git")
     return Member(world, world.root / "app")

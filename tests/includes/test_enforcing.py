@@ -2,9 +2,20 @@
 
 import pytest
 
+from gitkb.api import setup
 from tests.agents.talk import Talk
 from tests.cards.team import Member
-from tests.includes.company import ACME, BAD, REASON, forbid, gate, on_a_branch, publish, settings
+from tests.includes.company import (
+    ACME,
+    BAD,
+    REASON,
+    fetch,
+    forbid,
+    gate,
+    on_a_branch,
+    publish,
+    settings,
+)
 
 long = pytest.mark.long
 
@@ -41,9 +52,9 @@ def test_the_gate_exits_3_if_it_cannot_fetch_though_this_clone_has_a_copy(world,
 def test_a_waiver_here_is_shown_and_one_there_does_not_count(app, org):
     on_a_branch(app, BAD)
     fingerprint = next(x["fingerprint"] for x in gate(app, 1)["findings"] if x["decision"])
-    org.kb("waive", fingerprint, "-m", "Theirs")
+    org.api().waive(fingerprint, "Theirs")
     assert "acme/ADR-1" in rules(gate(app, 1))
-    app.kb("waive", fingerprint, "-m", "The bytes are our own")
+    app.api().waive(fingerprint, "The bytes are our own")
     waivers = gate(app, None)["waivers"]
     assert [(x["rule"], x["reason"]) for x in waivers] == [("acme/ADR-1", "The bytes are our own")]
 
@@ -74,7 +85,7 @@ def test_the_gate_sees_rules_that_this_clone_has_not_fetched_and_none_that_a_cha
 @long
 def test_a_clone_that_has_not_fetched_it_never_reports_clean(world, app):
     new = Member(world, world.clone("new").path)
-    new.kb("init")
+    new.call(setup.init)
     new.stage({"src/fine.py": "FINE = 1\n"})
     assert "does not trust" in new.kb("check", code=3).out
     new.git("config", "kb.strict", "true")
@@ -83,7 +94,7 @@ def test_a_clone_that_has_not_fetched_it_never_reports_clean(world, app):
 
 @long
 def test_an_agent_cannot_commit_past_it_by_removing_the_include(app):
-    app.kb("hooks", "install")
+    app.call(setup.install_hooks)
     app.stage(BAD | settings())
     said = app.run("git", "commit", "-m", "Load", env={"GITKB_SESSION": "one"}, code=1).err
     assert "goes against acme/ADR-1" in said and "removes the included store 'acme'" in said
@@ -110,7 +121,7 @@ def test_a_card_cannot_land_past_it_by_removing_the_include(app):
 def test_semgrep_runs_its_patterns(app, org):
     pattern = ("--forbid", "nap(...)", "--lang", "python")
     org.kb("decide", "Never nap", "--area", "security", *pattern)
-    app.kb("sync")
+    fetch(app)
     app.stage({"src/run.py": "nap(\n    1\n)\n"})
     assert "acme/ADR-3" in rules(app.json("check", code=1))
 
@@ -119,8 +130,8 @@ def test_semgrep_runs_its_patterns(app, org):
 def test_a_rule_need_not_cover_any_of_our_files(world, app, org):
     rule = ("--area", "security", "--files", "deploy/**", "--forbid-regex", "public")
     org.kb("decide", "Keep buckets private", *rule)
-    app.kb("rm", "ADR-1")
-    app.kb("sync")
+    app.api().records.delete("ADR-1")
+    fetch(app)
     shallow = Member(world, world.clone("shallow", "--depth=1").path)
     shallow.git("rm", "-q", "src/web.py")
     shallow.commit()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gitkb.api import sync
+from gitkb.api import setup, sync
 from tests.cards.team import Member
 from tests.includes.company import (
     ACME,
@@ -129,7 +129,7 @@ def test_a_pin_that_this_clone_lacks_asks_for_a_sync(app, org):
     app.stage(settings(acme=ACME | {"commit": org.tip()}))
     assert "run 'git kb sync'" in app.kb("check", code=3).out
     app.kb("sync")
-    app.kb("check")
+    assert app.api().check().outcome == "clean"
 
 
 @long
@@ -168,7 +168,7 @@ def test_a_newer_format_there_leaves_the_last_copy_in_use(app, org):
 def test_the_two_repositories_need_not_share_an_object_format(world, app):
     wide = Member(world, world.repo("wide", "--object-format=sha256").path)
     wide.commit({"src/web.py": "A = 1\nB = 2\n"})
-    wide.kb("init", "--no-hooks")
+    wide.call(setup.init, hooks=False)
     fill(wide)
     assert publish(app, acme={"remote": "../wide", "commit": wide.tip()}).code == 0
     on_a_branch(app, BAD)
@@ -201,14 +201,14 @@ def test_a_copy_goes_a_month_after_its_last_use_and_with_deinit(app):
     os.utime(old, (0, 0))
     app.call(sync.sync)
     assert copy_in(app) != old
-    app.kb("deinit")
+    app.call(setup.deinit)
     assert not old.parent.exists()
 
 
 @long
 def test_a_sparse_clone_finds_the_settings_in_git(world, app):
     thin = Member(world, world.clone("thin", "--sparse").path)
-    thin.kb("trust", "--yes")
-    thin.kb("init")
+    thin.trust()
+    thin.call(setup.init)
     assert not (thin.path / ".gitkb").exists()
     assert "acme/ADR-1" in aliases(thin)

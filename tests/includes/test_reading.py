@@ -5,10 +5,11 @@ import json
 import pytest
 
 from gitkb import Refused
+from gitkb.api import setup, status
 from tests.agents.talk import Talk
 from tests.cards.team import Member
 from tests.cli.test_start_up import FOR_REMOTES, FOR_WRITES, HEAVY, imported
-from tests.includes.company import ACME, GOTCHA, REASON, TITLE, forbid, publish, settings
+from tests.includes.company import ACME, GOTCHA, REASON, TITLE, fetch, forbid, publish, settings
 from tests.mcp.client import connect
 
 long = pytest.mark.long
@@ -24,7 +25,7 @@ def test_its_entries_are_searched_recalled_and_listed_offline(world, app, org):
     assert headlines(kb.search("cookies")) == [GOTCHA]
     assert headlines(kb.recall("cookies")) == [GOTCHA]
     assert headlines(kb.why("src/load.py").entries) == [TITLE, "Serve from one port"]
-    assert [each["store"] for each in app.json("list")] == ["acme", "acme", "project"]
+    assert [each.store for each in app.api().entries.list()] == ["acme", "acme", "project"]
     assert GOTCHA in app.kb("load", "security").out
 
 
@@ -45,21 +46,23 @@ def test_plain_names_stay_ours(app):
 
 def test_new_records_stay_here_with_numbers_of_their_own(app, org):
     before = org.tip()
-    made = app.json("decide", "Log little", "--area", "security")
-    app.kb("sync")
-    assert (made["alias"], made["store"], org.tip()) == ("ADR-2", "project", before)
+    made = app.api().entries.decide("Log little", area="security")
+    fetch(app)
+    assert (made.alias, made.store, org.tip()) == ("ADR-2", "project", before)
 
 
 def test_only_accepted_entries_come_along(app, org):
-    org.json("decide", "Propose cookies", "--area", "security", env={"GITKB_SESSION": "one"})
-    org.kb("edit", org.json("add", "fact", "security", "Old cookies")["id"], "--zone", "archive")
-    org.kb("rm", org.json("add", "fact", "security", "Gone cookies")["id"])
-    org.kb("work", "create", "jar", "Cookies")
+    org.api("one").entries.decide("Propose cookies", area="security")
+    org.api().entries.edit(
+        org.api().entries.add("fact", "security", "Old cookies").id, zone="archive"
+    )
+    org.api().records.delete(org.api().entries.add("fact", "security", "Gone cookies").id)
+    org.api().workspaces.create("jar", "Cookies")
     org.card("Bake cookies")
     publish(app, acme={"remote": "../org"})
     assert headlines(app.api().search("cookies")) == [GOTCHA, "Indent cookies with tabs"]
     assert app.json("card", "list") == app.json("work", "list") == app.json("session", "list") == []
-    assert app.json("status")["inbox"] == []
+    assert app.call(status.status)["inbox"] == []
     assert "does not apply here" in app.kb("show", "acme/ADR-3", code=1).err
 
 
@@ -83,20 +86,20 @@ def test_no_command_changes_an_included_entry(app):
 
 def test_our_files_never_make_an_included_entry_stale(app, org):
     app.commit({"src/web.py": "SECURE = True\nSAME_SITE = 'lax'\n"})
-    app.kb("add", "fact", "net", "Ours", "--files", "src/web.py:1-2")
+    app.api().entries.add("fact", "net", "Ours", files=["src/web.py:1-2"])
     app.commit({"src/web.py": "SECURE = False\n"})
-    assert [each["text"] for each in app.json("stale")] == ["Ours"]
+    assert [each.text for each in app.api().entries.stale()] == ["Ours"]
     (theirs,) = app.api().search("bilby")
     assert (theirs.to_json()["stale"], theirs.to_json()["citations"]) == (False, [])
 
 
 def test_includes_are_not_transitive(world, app, org):
     parent = Member(world, world.repo("parent").path)
-    parent.kb("init", "--no-hooks")
-    parent.kb("add", "fact", "security", "Dingo cookies")
+    parent.call(setup.init, hooks=False)
+    parent.api().entries.add("fact", "security", "Dingo cookies")
     org.commit(settings(parent="../parent"))
-    org.kb("trust", "--yes")
-    org.kb("sync")
+    org.trust()
+    fetch(org)
     assert headlines(org.api().search("dingo")) == ["Dingo cookies"]
     assert [each.name for each in app.api().sync().included] == ["acme"]
     assert app.api().search("dingo") == []
@@ -107,15 +110,15 @@ def test_an_entry_waits_for_its_own_card_to_land(app, org):
     org.configure()
     card = org.card()
     work = org.take(card)
-    work.kb("add", "fact", "security", "Dingo tokens expire")
+    work.api().entries.add("fact", "security", "Dingo tokens expire")
     work.commit({"a.txt": "a"})
-    work.kb("card", "verify")
-    app.kb("sync")
+    assert work.verify().passed
+    fetch(app)
     assert app.api().search("dingo") == []
-    org.kb("merge", card, "--yes")
-    app.kb("sync")
-    (found,) = app.json("list", "--kind", "fact")
-    assert (found["status"], found["card"]) == ("accepted", None)
+    org.api().queue.merge(card)
+    fetch(app)
+    (found,) = app.api().entries.list(kind="fact")
+    assert (found.status, found.card) == ("accepted", None)
 
 
 @long
@@ -134,16 +137,16 @@ def test_a_record_that_both_stores_imported_is_two_records(app, org):
 @long
 def test_a_limit_keeps_the_newest_of_all_stores(app, org):
     app.kb("add", "fact", "net", "Ours is newest", later=60)
-    assert [each["text"] for each in app.json("list", "-n", "1")] == ["Ours is newest"]
+    assert [each.text for each in app.api().entries.list(limit=1)] == ["Ours is newest"]
     org.kb("add", "fact", "security", "Theirs is newer", later=120)
-    app.kb("sync")
-    assert [each["text"] for each in app.json("list", "-n", "1")] == ["Theirs is newer"]
+    fetch(app)
+    assert [each.text for each in app.api().entries.list(limit=1)] == ["Theirs is newer"]
 
 
 @long
 def test_a_weak_match_in_another_store_ranks_below_our_better_ones(app):
     for text in ("Secure cookies flag proxy header", "The proxy header carries secure cookies"):
-        app.kb("add", "fact", "net", text)
+        app.api().entries.add("fact", "net", text)
     assert app.api().recall("secure cookies proxy header")[-1].text == GOTCHA
 
 
@@ -154,7 +157,7 @@ def test_an_agent_hears_of_entries_once_and_of_their_changes(app, org):
     assert "decision acme/ADR-1 [enforced]" in talk.touch("src/web.py")
     assert talk.prompt("unpickle quokkas") == ""
     forbid(org, "Never eval", r"eval\(", "--supersedes", "ADR-1")
-    app.kb("sync")
+    fetch(app)
     news = talk.prompt()
     assert "decision acme/ADR-1 no longer applies here." in news
     assert "decision acme/ADR-3 [enforced]" in news

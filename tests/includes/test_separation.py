@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import learning, lenses, setup
 from tests.includes.company import BAD, MARKS, REASON, marks_in
 from tests.learn.lab import verdict
 from tests.review.reviewers import finding, planned
@@ -21,7 +22,7 @@ def test_the_search_for_its_words_finds_them_where_they_are(org):
 
 @long
 def test_a_fetch_sends_it_nothing_of_ours(world, app, org):
-    org.kb("add", "fact", "security", "Something new")
+    org.api().entries.add("fact", "security", "Something new")
     before = org.git("for-each-ref"), org.git("count-objects")
     app.fact("Ours")
     app.git("remote", "remove", "origin")
@@ -38,7 +39,7 @@ def test_no_export_or_pinned_file_holds_it(world, app):
         app.kb("export", name)
     for name in ("csv", "jsonl"):
         app.kb("export", name, f"records.{name}")
-    app.kb("lens", "pin")
+    app.call(lenses.pin)
     app.kb("sync", "--to", str(world.repo("fork.git", "--bare").path))
     app.git("add", ".")
     assert "Serve from one port" in app.git("diff", "--cached")
@@ -70,9 +71,9 @@ def test_a_reviewer_is_given_it_and_the_stored_review_only_names_it(app, reviewe
 @long
 def test_a_score_card_names_the_rule_that_blocked_an_agent(app, model, reviewer):
     app.write({".gitkb/config.yaml": "include: {acme: ../org}\nlearn: {store: project}\n"})
-    app.kb("hooks", "install")
+    app.call(setup.install_hooks)
     app.stage(BAD)
     app.run("git", "commit", "-m", "Load", env={"GITKB_SESSION": "one"}, code=1)
     model.play([verdict(0.3)])
-    assert "acme/ADR-1" in str(app.json("learn", "score", "one"))
+    assert "acme/ADR-1" in str(app.call(learning.score, "one"))
     assert app.json("list", "--kind", "report") and marks_in(app) == []

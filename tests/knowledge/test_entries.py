@@ -64,7 +64,9 @@ def test_list_filters_and_sorts(repo):
 
 def test_a_near_duplicate_points_to_the_existing_entry(repo):
     first = repo.call(entries.add, "fact", "net", "DNS uses CoreDNS with zone forwarding")
-    twin = repo.json("add", "fact", "ops", "The DNS uses CoreDNS, with zones forwarded.")
+    twin = repo.call(
+        entries.add, "fact", "ops", "The DNS uses CoreDNS, with zones forwarded."
+    ).to_json()
     other = repo.call(entries.add, "fact", "net", "DNS has a cache of one hour")
     assert (twin["similar"], other.to_json()["similar"]) == (first.id, None)
 
@@ -168,7 +170,7 @@ def test_an_entry_for_every_project_can_go_stale_once_it_is_this_teams(repo):
 def test_undoing_a_promotion_makes_the_entry_personal_again(repo):
     note = repo.fact("Mine for now", "--personal")
     repo.call(entries.promote, note)
-    repo.kb("undo")
+    repo.call(edits.undo)
     assert [(x.id, x.store) for x in repo.call(entries.list_entries)] == [(note, "personal")]
 
 

@@ -96,7 +96,7 @@ def test_what_came_after_the_listing_is_left_out_until_it_is_shown(solo):
     (steady, _), (moved, work) = solo.offer({"a": ""}), solo.offer({"b": ""})
     assert work.tip("HEAD")[:8] in solo.kb("queue").out
     work.commit({"sneaked": ""})
-    work.kb("card", "verify")
+    assert work.verify().passed
     (new,) = offers(solo, "c")
     batch = solo.call(batches.merge_all)
     assert landed(batch) == [steady]
@@ -113,7 +113,7 @@ def test_the_prompt_lands_only_the_commits_that_it_listed(solo):
 
     def meanwhile():
         work.commit({"sneaked": ""})
-        work.kb("card", "verify")
+        assert work.verify().passed
         solo.offer({"late": ""})
 
     with answering_yes(meanwhile):
@@ -201,7 +201,7 @@ def test_with_no_verify_command_a_second_card_is_a_risk(solo):
     for name in "ab":
         work = solo.take(solo.card())
         work.commit({name: ""})
-        work.kb("card", "verify", "--cmd", "true")
+        assert work.verify(commands=["true"]).passed
     assert "no configured command can verify" in solo.kb(*ALL).out
     assert files_on(solo) == {"a"}
 

@@ -3,7 +3,7 @@
 
 def test_a_merge_commit_holds_no_control_character(solo, solo_offer):
     card, _ = solo_offer
-    solo.kb("card", "edit", card, "--title", "Turn \x1b[31mred")
+    solo.api().cards.edit(card, title="Turn \x1b[31mred")
     solo.commit({"b.txt": "b"})
-    solo.kb("merge", card, "--yes")
+    solo.api().queue.merge(card)
     assert "Turn \\x1b[31mred" in solo.git("log", "-1", "--format=%s")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import evidence
+from gitkb.api import evidence, queue
 
 
 def test_a_request_for_changes_outlasts_an_unrelated_commit(solo, solo_offer):
@@ -10,7 +10,7 @@ def test_a_request_for_changes_outlasts_an_unrelated_commit(solo, solo_offer):
     kb = solo.api()
     kb.queue.sign_off(card, approve=False, message="Handle an empty file")
     work.commit({"unrelated.txt": "x"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     assert "Handle an empty file" in solo.kb("merge", card, "--yes", code=1).err
     assert len(kb.queue.get(card).requests) == 1
     kb.queue.sign_off(card, approve=True)
@@ -59,7 +59,7 @@ def test_a_merged_card_shows_what_it_was_merged_with(solo, method):
     kb, card = solo.api(), solo.card()
     decision = kb.entries.decide("Keep it short", files=["a.txt"])
     solo.take(card).commit({"a.txt": "a\n"})
-    solo.kb("merge", card, "--yes", "--accept-risk")
+    solo.call(queue.merge_shown, card, accept_risk=True)
     item, patch, _ = solo.call(evidence.overview, card).evidence
     assert [each["id"] for each in item["decisions"]] == [decision.id]
     assert item["accepted_risks"] == ["it has not been verified"]

@@ -3,7 +3,7 @@ from unittest import mock
 
 import pytest
 
-from gitkb.api import leases, queue, records, sync
+from gitkb.api import leases, queue, records, setup, sync
 from gitkb.errors import Failed
 from gitkb.landing import merging
 from tests.cards.team import Member, join, unreachable
@@ -26,7 +26,7 @@ def test_each_method_lands_from_another_clone_onto_a_moved_target(
     dev.configure(merge={"method": method})
     card, work = dev.offer({"a.txt": "a"})
     work.commit({"b.txt": "b"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     dependant = dev.card("Next", "--needs", card)
     before = dev.commit({"moved.txt": "x"})
     dev.git("push", "-q")
@@ -40,7 +40,7 @@ def test_each_method_lands_from_another_clone_onto_a_moved_target(
     assert ("DEV" in lead.git("log", "-1", "--format=%an")) == (method != "merge")
     assert lead.git("status", "--porcelain") == "" and (lead.path / "a.txt").exists()
     assert lead.git("worktree", "list").count("\n") == 0
-    assert dev.json("lease", "take", "--next")["card"] == dependant
+    assert dev.call(leases.take).card == dependant
     assert dev.json("lease", "prune")["removed"] == [str(work.path)]
 
 
@@ -49,15 +49,15 @@ def test_only_a_person_merges_and_only_with_yes(solo, solo_offer):
     assert "only a person" in solo.as_agent("merge", card, "--yes", code=1).err
     assert "--yes" in solo.kb("merge", card, code=2).err
     assert files_on(solo) == set()
-    landed = solo.json("merge", card, "--yes")["landed"]
-    assert solo.json("merge", card, "--yes")["landed"] == landed == solo.tip("main")
+    landed = solo.call(queue.merge, card).landed
+    assert solo.call(queue.merge, card).landed == landed == solo.tip("main")
 
 
 def test_warnings_need_accept_risk_which_is_recorded(solo):
     card = solo.card()
     solo.take(card).commit({"a.txt": "a"})
     assert "--accept-risk" in solo.kb("merge", card, "--yes", code=1).err
-    solo.kb("merge", card, "--yes", "--accept-risk")
+    solo.call(queue.merge_shown, card, accept_risk=True)
     assert solo.call(records.get, card).to_json()["accepted_risks"] == ["it has not been verified"]
 
 
@@ -71,7 +71,7 @@ def test_two_cards_that_break_together_never_land(solo):
 
 def test_a_stored_reports_commands_are_never_run(world, solo, solo_offer):
     card, work = solo_offer
-    work.kb("card", "verify", "--cmd", f"echo ran >> {world.root}/log")
+    assert work.verify(commands=[f"echo ran >> {world.root}/log"]).passed
     solo.commit({"moved.txt": "x"})
     solo.call(queue.merge, card)
     assert (world.root / "log").read_text() == "ran\n"
@@ -81,7 +81,7 @@ def test_only_the_commit_that_was_reviewed_lands(solo, solo_offer):
     card, work = solo_offer
     reviewed = solo.json("queue", card)["commit"]
     work.commit({"sneaked.txt": "x"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     assert "has moved" in solo.kb("merge", card, "--yes", "--accept-risk", code=1).err
     solo.kb("queue", card)
     solo.refusal(queue.merge, card, commit=reviewed[:8])
@@ -207,13 +207,13 @@ def test_a_card_merged_on_the_host_is_noticed(world, dev, method, dev_offer):
         dev.call(records.get, card).to_json()["landed"] == landed
         and dev.queue()[card]["bucket"] == "merged"
     )
-    dev.kb("card", "edit", card, "--status", "planned")
+    dev.api().cards.edit(card, status="planned")
     dev.call(sync.sync)
     assert "reopened" in dev.refusal(queue.merge, card) and dev.ready() == [card]
 
 
 def test_a_pull_notices_it_in_a_clone_that_never_had_the_branch(world, dev, lead):
-    lead.kb("hooks", "install")
+    lead.call(setup.install_hooks)
     card, work = dev.offer({"a.txt": "a"})
     merge_on_host(world, work, "--squash")
     assert "has landed" in lead.run("git", "pull", "-q", "origin", "main").err
@@ -288,7 +288,7 @@ def test_in_a_bare_layout_only_the_leases_own_worktree_is_removed(world, dev):
     card, work = bare.offer({"a.txt": "a"})
     second = bare.card()
     mine.take(second, "--here").commit({"b.txt": "b"})
-    mine.kb("card", "verify")
+    assert mine.verify().passed
     for each in (card, second):
         work.call(queue.merge, each)
     assert bare.json("lease", "prune")["removed"] == [str(work.path)]
@@ -298,16 +298,16 @@ def test_in_a_bare_layout_only_the_leases_own_worktree_is_removed(world, dev):
 
 def test_external_work_is_listed_verified_and_merged_like_any_other(dev, lead):
     card = dev.card("By hand", "--criterion", "It restores")
-    started = dev.json("card", "start", card, "--external")
+    started = dev.call(leases.start_external, card).to_json()
     assert "It restores" in started["prompt"] and started["lease"] is None
     assert "Clone DEV" in lead.refusal(leases.take, card)
-    lead.kb("card", "start", card, "--external", code=1)
+    lead.refusal(leases.start_external, card)
     dev.git("switch", "-q", started["branch"])
     dev.commit({"a.txt": "a"})
     (worker,) = dev.json("lease", "list")
     assert (worker["managed"], worker["changed_files"]) == (False, ["a.txt"])
     assert worker["branch"] == started["branch"] and worker["last_activity"]
-    dev.kb("card", "verify")
+    assert dev.verify().passed
     assert lead.call(queue.merge, card).status == "complete"
 
 
@@ -317,7 +317,7 @@ def test_an_adopted_branch_is_verified_in_a_scratch_checkout_and_can_be_revoked(
     head = solo.commit({"broken": ""})
     solo.git("switch", "-q", "main")
     solo.kb("card", "start", card, "--external", "--branch", "main", code=2)
-    solo.kb("card", "start", card, "--external", "--branch", "feature")
+    solo.call(leases.start_external, card, branch="feature")
     assert json.loads(solo.kb("card", "verify", card, "--json", code=1).out)["commit"] == head
     assert "1 changed file" in solo.kb("revoke", card, "--yes").err
     assert solo.queue()[card]["bucket"] == "abandoned" and solo.tip("feature") == head

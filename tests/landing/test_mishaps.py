@@ -1,6 +1,6 @@
 """Ordinary git work around a card: rebases, undone merges, moved folders, reopened cards."""
 
-from gitkb.api import queue, records
+from gitkb.api import queue, records, setup
 from gitkb.api.opening import open_kb
 from gitkb.setup.doctor import work as doctor_work
 from gitkb.setup.doctor.outcomes import examine
@@ -38,14 +38,14 @@ def test_a_rebase_under_way_stops_merging_and_verifying_and_is_no_fault(solo, mo
 
 def test_the_work_of_an_undone_merge_is_kept_and_can_land_again(solo, monkeypatch, solo_offer):
     card, work = solo_offer
-    solo.kb("merge", card, "--yes")
+    solo.call(queue.merge, card)
     solo.git("reset", "-q", "--hard", "HEAD~")
     assert "main does not have" in solo.json("lease", "prune")["kept"][str(work.path)]
     assert doctor_fix(solo, monkeypatch) == ([], [])
     assert "main no longer has" in solo.kb("merge", card, "--yes", code=1).err
-    solo.kb("card", "edit", card, "--status", "planned")
-    solo.take(card).kb("card", "verify")
-    solo.kb("merge", card, "--yes")
+    solo.api().cards.edit(card, status="planned")
+    assert solo.take(card).verify().passed
+    solo.call(queue.merge, card)
     assert (solo.path / "a.txt").exists()
 
 
@@ -57,7 +57,7 @@ def test_doctor_reconnects_worktrees_once_the_repository_has_moved(world, solo, 
     solo.path.rename(moved.path)
     assert "doctor --fix" in moved.kb("lease", "list").out
     assert "doctor --fix" in moved.kb("card", "verify", card, code=1).err
-    moved.kb("lease", "recover", card)
+    moved.api().leases.recover(card)
     assert work.git("status", "--short") == "A  draft.txt"
     (world.root / "new").mkdir()
     moved.path.rename(world.root / "new/solo")
@@ -72,14 +72,14 @@ def test_a_reopened_card_starts_from_the_target_and_not_from_its_squashed_commit
     dev.configure(merge={"method": "squash"})
     card, work = dev.offer({"a.txt": "a"})
     dev.call(queue.merge, card)
-    dev.kb("card", "edit", card, "--status", "planned")
+    dev.api().cards.edit(card, status="planned")
     dev.commit({"unpushed.txt": "x"})
     assert "your main has 1 commit that 'origin' lacks" in dev.kb("lease", "take", card).err
     assert work.tip("HEAD") == world.remote.tip("main")
     again = work.commit({"a.txt": "better"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     assert world.remote.tip(f"joyzoning/card-{card}") == again
-    dev.kb("deinit")
+    dev.call(setup.deinit)
     assert "kb-sync" not in dev.git("for-each-ref")
 
 
@@ -96,7 +96,7 @@ def test_messages_name_the_step_that_works(solo):
     refusal = solo.kb("lease", "take", card, code=1).err
     assert "is blocked" in refusal and "it is yours" in refusal
     assert "no card is ready" in solo.kb("card", "list", "--ready").err
-    work = solo.at(solo.json("lease", "recover", card)["worktree"])
+    work = solo.at(solo.api().leases.recover(card).worktree)
     work.kb("card", "comment", "Half way")
     work.kb("card", "edit", "--priority", "high")
     shown = work.json("card", "show")
@@ -108,9 +108,9 @@ def test_messages_name_the_step_that_works(solo):
 
 
 def test_new_files_cannot_put_a_rule_out_of_its_languages_reach(solo):
-    solo.kb("decide", "No prints", "--forbid-regex", r"print\(", "--lang", "python")
+    solo.api().entries.decide("No prints", forbid_regex=r"print\(", lang="python")
     assert "can never match" in solo.kb("edit", "ADR-1", "--files", "*.md", code=2).err
-    assert solo.json("edit", "ADR-1", "--files", "src/**")["files"] == ["src/**"]
+    assert solo.api().entries.edit("ADR-1", files=["src/**"]).files == ("src/**",)
 
 
 def test_whoever_takes_a_card_over_may_rebase_what_was_published(world, dev, lead, dev_offer):
@@ -121,7 +121,7 @@ def test_whoever_takes_a_card_over_may_rebase_what_was_published(world, dev, lea
     lead.commit({"b.txt": "b"})
     lead.git("push", "-q")
     second.git("rebase", "-q", "main")
-    second.kb("card", "verify", env={"GITKB_SESSION": "night-shift"})
+    assert second.verify(session="night-shift").passed
     assert world.remote.tip(f"joyzoning/card-{card}") == second.tip("HEAD") != first.tip("HEAD")
 
 

@@ -12,4 +12,6 @@ def test_work_that_lacks_a_usual_partner_passes_with_advice(solo):
         " but this work leaves that file alone"
     ]
     work.commit({"client.txt": "new\n"})
-    assert work.json("card", "verify")["advice"] == []
+    report = work.verify()
+    assert report.passed
+    assert report.advice == ()

@@ -1,6 +1,6 @@
 from unittest import mock
 
-from gitkb.api import cards, sync
+from gitkb.api import cards, leases, queue, sync
 from gitkb.git import merges
 from tests.cards.team import HOUR
 
@@ -11,8 +11,8 @@ def test_work_is_grouped_by_what_can_happen_to_it(solo):
     ready, _ = solo.offer({"own.txt": "x"})
     revoked, kept = solo.offer({"other.txt": "x"})
     by_hand, _ = solo.offer({"more.txt": "x"})
-    solo.kb("merge", merged, "--yes", "--accept-risk")
-    solo.kb("revoke", revoked, "--yes")
+    solo.call(queue.merge_shown, merged, accept_risk=True)
+    solo.api().queue.revoke(revoked)
     solo.call(cards.done, by_hand)
     assert [(card, item["bucket"]) for card, item in solo.queue().items()] == [
         (ready, "ready"),
@@ -97,7 +97,7 @@ def test_a_branch_with_no_common_history_does_not_break_the_queue(solo):
     card = solo.card()
     orphan = solo.git("commit-tree", "HEAD:.gitkb", "-m", "Orphan")
     solo.git("branch", "orphan", orphan)
-    solo.kb("card", "start", card, "--external", "--branch", "orphan")
+    solo.call(leases.start_external, card, branch="orphan")
     assert solo.queue()[card]["bucket"] == "conflicted"
 
 
@@ -105,19 +105,19 @@ def test_requested_changes_lead_back_to_running(dev, lead, dev_offer):
     card, work = dev_offer
     lead.call(sync.sync)
     lead.as_agent("signoff", card, "--changes", "-m", "Add a test", code=1)
-    lead.kb("signoff", card, "--changes", "-m", "Add a test")
+    lead.api().queue.sign_off(card, approve=False, message="Add a test")
     assert "Add a test" in lead.kb("merge", card, "--yes", code=1).err
     dev.call(sync.sync)
     assert work.json("card", "show")["lease"]["status"] == "running"
     work.commit({"test_a.txt": "t"})
-    work.kb("card", "verify")
-    lead.kb("signoff", card, "--approve")
-    lead.kb("merge", card, "--yes")
+    assert work.verify().passed
+    lead.api().queue.sign_off(card, approve=True)
+    lead.api().queue.merge(card)
 
 
 def test_work_that_was_sent_back_is_not_listed_as_ready(solo):
     card, _ = solo.offer({"a.txt": "a"})
-    solo.kb("signoff", card, "--changes", "-m", "Name the bucket")
+    solo.api().queue.sign_off(card, approve=False, message="Name the bucket")
     listed = solo.kb("queue").out
     assert listed.startswith("Blocked, or back with its worker")
     assert listed.count("Name the bucket") == 1

@@ -39,7 +39,7 @@ def test_a_commit_made_since_the_look_is_refused(solo, solo_offer, operation, op
 
 def test_a_revoke_does_not_hit_a_lease_that_this_clone_never_saw(dev, lead, dev_offer):
     card, _ = dev_offer
-    lead.kb("sync")
+    lead.api().sync()
     dev.call(leases.release, card)
     dev.call(leases.take, card, session="agent-1")
     with pytest.raises(Refused, match="changed hands"):

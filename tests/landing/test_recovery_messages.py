@@ -17,7 +17,7 @@ def test_a_submodule_that_lost_its_repository_is_named_with_a_remedy(world, solo
     assert "submodule 'lib'" in solo.kb("doctor", code=1).out
     (work.path / "lib").rename(world.root / "aside")
     work.git(*LOCAL_SUBMODULES, "submodule", "update", "--init", "--recursive")
-    solo.kb("lease", "recover", card)
+    solo.api().leases.recover(card)
     assert work.git("status", "--porcelain") == ""
     assert (world.root / "aside/draft.txt").read_text() == "draft"
 
@@ -42,7 +42,7 @@ def test_the_hook_warns_that_a_renamed_branch_is_not_held_to_its_paths(solo):
 def test_recover_says_who_revoked_the_lease_and_why(lead, dev):
     card = dev.card()
     dev.take(card)
-    lead.kb("revoke", card, "--yes", "-m", "Wrong approach")
+    lead.api().queue.revoke(card, reason="Wrong approach")
     error = dev.kb("lease", "recover", card, code=None).err
     assert lead.git("config", "user.name") in error
     assert f"revoked the lease on card '{card[:8]}': Wrong approach" in error

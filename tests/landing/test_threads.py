@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import edits, evidence
+from gitkb.api import edits, evidence, queue
 from gitkb.errors import BadInput, NotFound, Refused
 from tests.cards.team import join, made_once
 from tests.world import aws_key
@@ -12,7 +12,7 @@ LINE, SAID = "pay.py:3", "Money stays in whole cents."
 
 
 @pytest.fixture
-def offer(solo, tmp_path_factory):
+def offer(solo):
     """A verified card with one thread: the card's id, its worktree and the thread's id."""
 
     def build():
@@ -20,7 +20,7 @@ def offer(solo, tmp_path_factory):
         return card, work.path.name, solo.api().threads.start(card, SAID, LINE).id
 
     folders = ("solo", "solo.worktrees")
-    card, name, thread = made_once(solo.world, tmp_path_factory, "thread", folders, build)
+    card, name, thread = made_once(solo.world, "thread", folders, build)
     return card, solo.at(f"../solo.worktrees/{name}"), thread
 
 
@@ -146,13 +146,13 @@ def test_a_resolved_thread_is_no_risk(solo, offer):
 def test_ones_own_thread_counts_as_a_risk_that_was_shown(solo, offer):
     solo.kb("queue", offer[0])
     solo.api().threads.start(offer[0], "Later", "pay.py:6")
-    solo.kb("merge", offer[0], "--yes", "--accept-risk")
+    solo.call(queue.merge_shown, offer[0], accept_risk=True)
 
 
 def test_a_thread_becomes_a_decision_that_cites_its_line(solo, offer):
     card, _, thread = offer
     made = solo.json("card", "comment", card, "--resolve", thread, "--remember")["decision"]
-    solo.kb("merge", card, "--yes")
+    solo.api().queue.merge(card)
     decision = solo.api().entries.get(made["id"])
     assert (decision.text, decision.status, decision.stale) == (SAID, "accepted", False)
     assert [each.label for each in decision.citations] == [LINE]
@@ -162,9 +162,9 @@ def test_a_thread_becomes_a_decision_that_cites_its_line(solo, offer):
 def test_an_outdated_threads_decision_cites_the_mended_code(solo, offer):
     card, work, thread = offer
     work.commit({"pay.py": CODE.replace("return cents / 100", "assert cents\n    return cents")})
-    work.kb("card", "verify")
+    assert work.verify().passed
     made = solo.api().threads.remember(thread, "Totals are whole cents.")
-    solo.kb("merge", card, "--yes", "--accept-risk")
+    solo.call(queue.merge_shown, card, accept_risk=True)
     decision = solo.api().entries.get(made.id)
     assert ([each.label for each in decision.citations], decision.stale) == (["pay.py:3-4"], False)
 

@@ -34,8 +34,9 @@ def test_a_pass_stores_an_immutable_report_bound_to_the_commit(solo, work):
 
 def test_the_targets_commands_run_whatever_the_branch_or_cmd_says(work):
     work.commit({"broken": "", ".gitkb/config.yaml": "verify: none\ntarget: " + branch(work)})
-    report = work.json("card", "verify", "--cmd", "true", code=1)
-    assert report["problems"] == [f"'{CHECK}' exited with 1"]
+    report = work.verify(commands=["true"])
+    assert not report.passed
+    assert report.problems == (f"'{CHECK}' exited with 1",)
     assert work.json("card", "show")["lease"]["status"] == "running"
 
 
@@ -45,8 +46,9 @@ def branch(work):
 
 def test_output_is_trimmed_and_masked(work):
     work.write({"../key": aws_key()})
-    ran = work.json("card", "verify", "--cmd", "seq 200000; cat ../key; exit 3", code=1)
-    output = ran["commands"][1]["output"]
+    ran = work.verify(commands=["seq 200000; cat ../key; exit 3"])
+    assert not ran.passed
+    output = ran.commands[1].output
     assert len(output) <= 4001 and "200000" in output and "AKIA****" in output
     assert aws_key() not in work.git("log", "-p", "refs/kb/main")
 
@@ -66,7 +68,7 @@ def test_no_commands_is_no_pass_unless_config_says_none(solo, work):
     assert "git kb setup" in work.kb("card", "verify", code=1).out
     work.kb("card", "verify", "--cmd", " ", code=2)
     solo.configure(verify="none")
-    work.kb("card", "verify")
+    assert work.verify().passed
 
 
 def test_untrusted_commands_do_not_run(solo, work):
@@ -123,7 +125,7 @@ def test_a_pass_publishes_the_branch_even_after_a_rebase(world, dev, dev_offer):
     _, work = dev_offer
     assert world.remote.tip(branch(work)) == work.tip("HEAD")
     work.git("commit", "-q", "--amend", "-m", "Reworded")
-    work.kb("card", "verify")
+    assert work.verify().passed
     assert world.remote.tip(branch(work)) == work.tip("HEAD")
 
 
@@ -183,7 +185,7 @@ def test_setup_proposes_commands_and_writes_them_only_when_told(solo, files, ins
     proposed = {"install": install, "verify": verify, "attributes": [], "written": False}
     assert solo.json("setup") == proposed
     assert solo.json("setup", "--yes")["written"] and not solo.json("setup", "--yes")["written"]
-    assert set(install + verify) <= set(solo.json("trust", "--yes")["commands"])
+    assert set(install + verify) <= set(solo.trust().commands)
     assert (solo.path / ".gitkb/config.yaml").read_text().startswith("# Ours\ntarget: main\n")
 
 

@@ -3,6 +3,7 @@
 import json
 import time
 
+from gitkb.api import learning
 from gitkb.learn.scorecards import DIMENSIONS
 from gitkb.text import times
 
@@ -58,7 +59,7 @@ def hook(clone, name, session, harness="claude", **more):
 
 def judged(clone, model, session, answer, **options):
     model.play([answer])
-    (card,) = clone.json("learn", "score", "--transcript", transcript(clone, session, **options))
+    (card,) = clone.call(learning.score, transcript=transcript(clone, session, **options))
     return card
 
 
@@ -79,5 +80,5 @@ def seed(clone, cards, harness="codex", agent=None):
 def proposed(clone, *weaknesses, **options):
     """The ids of the proposals that two low sessions with these weaknesses give."""
     seed(clone, [(1, 0.3, *weaknesses), (2, 0.3, *weaknesses)], **options)
-    by_title = {each["title"]: each["id"] for each in clone.json("learn", "suggest")}
+    by_title = {each.title: each.id for each in clone.call(learning.suggest)}
     return [by_title[what] for what, _ in weaknesses]

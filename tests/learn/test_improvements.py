@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from gitkb.api import learning
+from gitkb.api import learning, proposals, records
 from gitkb.api.opening import open_kb
 from gitkb.learn import scorecards
 from gitkb.learn.guidance import as_safe_line
@@ -37,32 +37,32 @@ def test_old_weaknesses_decay(repo, model):
         judged(repo, model, session, verdict(0.3, weakness), days_ago=days)
 
     def weights():
-        return [(w["description"], w["weight"]) for w in repo.json("learn", "status")["weaknesses"]]
+        return [(w["description"], w["weight"]) for w in repo.call(learning.status)["weaknesses"]]
 
     assert weights() == [(LONG_REPLIES[0], 1), (NO_TESTS[0], 0.5)]
     settings(repo, half_life_days=10)
     assert weights()[1] == (NO_TESTS[0], 0.031)
-    assert repo.json("learn", "suggest") == []
+    assert repo.call(learning.suggest) == []
     settings(repo, half_life_days=30)
-    assert [each["text"] for each in repo.json("learn", "suggest")] == [NO_TESTS[1]]
+    assert [each.text for each in repo.call(learning.suggest)] == [NO_TESTS[1]]
 
 
 def test_it_takes_enough_sessions_under_the_threshold(repo):
     seed(repo, [(1, 0.59, NO_TESTS, NO_TESTS), (1, 0.6, NO_TESTS)])
     assert "Nothing to propose" in repo.kb("learn", "suggest").out
     settings(repo, score_threshold=0.7, min_sessions=3)
-    assert repo.json("learn", "suggest") == []
+    assert repo.call(learning.suggest) == []
     settings(repo, score_threshold=0.7)
-    assert len(repo.json("learn", "suggest")) == 1
-    assert len(repo.json("learn", "suggest")) == 1
+    assert len(repo.call(learning.suggest)) == 1
+    assert len(repo.call(learning.suggest)) == 1
 
 
 def test_a_rejected_weakness_is_not_proposed_again(repo):
     (name,) = proposed(repo, NO_TESTS)
     repo.as_agent("reject", name, code=1)
-    repo.kb("reject", name, "-m", "CI runs them")
+    repo.api().proposals.reject(name, reason="CI runs them")
     seed(repo, [(0, 0.2, ("Skipped running tests", "Test it."))] * 2, harness="claude")
-    assert repo.json("learn", "suggest") == []
+    assert repo.call(learning.suggest) == []
     assert "[rejected]" in repo.kb("learn", "history").out
     assert not (repo.path / "AGENTS.md").exists()
 
@@ -92,18 +92,18 @@ def test_rollback_takes_out_one_item_after_later_edits(repo):
 
 def test_expired_guidance_is_offered_for_removal_and_removed(repo):
     first, second = proposed(repo, NO_TESTS, LONG_REPLIES)
-    day = repo.json("accept", first)["applied_at"][:10]
-    repo.kb("accept", second)
-    assert repo.json("learn", "suggest") == []
+    day = repo.call(proposals.accept, first).to_json()["applied_at"][:10]
+    repo.api().proposals.accept(second)
+    assert repo.call(learning.suggest) == []
     path = repo.path / "AGENTS.md"
     path.write_text(path.read_text().replace(day, "2020-01-01"))
     offers = {each["removes"]: each["id"] for each in repo.json("learn", "suggest")}
-    repo.kb("reject", offers[second[:8]])
-    repo.kb("accept", offers[first[:8]])
+    repo.api().proposals.reject(offers[second[:8]])
+    repo.api().proposals.accept(offers[first[:8]])
     assert NO_TESTS[1] not in path.read_text() and LONG_REPLIES[1] in path.read_text()
-    assert repo.json("learn", "suggest") == []
-    assert repo.json("show", first)["status"] == "expired"
-    repo.kb("learn", "rollback")
+    assert repo.call(learning.suggest) == []
+    assert repo.call(records.get, first).to_json()["status"] == "expired"
+    repo.call(learning.roll_back)
     assert not path.exists()  # it was ours
 
 
@@ -144,7 +144,7 @@ def test_only_the_users_own_config_applies_automatically(repo):
 def test_history_compares_rates(repo, seen, effect):
     seed(repo, [(5, 0.3, NO_TESTS), (5, 0.3, NO_TESTS), (5, 0.9)])
     (name,) = proposed(repo, NO_TESTS)
-    repo.kb("accept", name)
+    repo.api().proposals.accept(name)
     seed(repo, [(-1, 0.3, NO_TESTS)] * seen + [(-1, 0.9)] * (4 - seen))
     seed(repo, [(-1, 0.9)], harness="gemini")  # it reads another file
     assert "too few" in repo.kb("learn", "history").out
@@ -174,11 +174,11 @@ def test_a_pattern_becomes_a_proposed_decision(repo, model):
     use_judge(repo, model)
     for session in "ab":
         judged(repo, model, session, verdict(0.3, ("Left prints", "Log."), forbid="print(...)"))
-    name = repo.json("learn", "suggest")[0]["id"]
+    name = repo.call(learning.suggest)[0].id
     decision = repo.json("learn", "enforce", name)
     assert (decision["status"], decision["rule"]["pattern"]) == ("proposed", "print(...)")
     repo.kb("learn", "enforce", name, code=1)
-    repo.kb("accept", decision["id"])
+    repo.api().proposals.accept(decision["id"])
     repo.stage({"app.py": "print(1)\n"})
     assert "ADR-1" in repo.kb("check", "--staged", code=1).out
 
@@ -203,7 +203,7 @@ def test_trends_and_the_mcp_tools(repo):
 
 def test_guidance_never_holds_agents_to_a_decision_that_has_lapsed(repo):
     def broken(title):
-        decision = repo.json("decide", title)["id"]
+        decision = repo.api().entries.decide(title).id
         fault = {"source": "decision", "key": f"decision:{decision}"}
         fault |= {"description": f"Broke {title}", "fix": title}
         values = {"score": 0.3, "ended": times.stamp(time.time()), "weaknesses": [fault]}
@@ -212,15 +212,15 @@ def test_guidance_never_holds_agents_to_a_decision_that_has_lapsed(repo):
         return decision
 
     first, second = broken("Use tabs"), broken("Log in French")
-    offers = {each["text"]: each["id"] for each in repo.json("learn", "suggest")}
-    repo.kb("accept", offers["Use tabs"])
-    repo.kb("decide", "Use spaces", "--supersedes", first)
-    repo.kb("rm", second)
-    repo.kb("rm", broken("Sort imports"))
+    offers = {each.text: each.id for each in repo.call(learning.suggest)}
+    repo.api().proposals.accept(offers["Use tabs"])
+    repo.api().entries.decide("Use spaces", supersedes=[first])
+    repo.api().records.delete(second)
+    repo.api().records.delete(broken("Sort imports"))
 
     assert "no longer in force" in repo.kb("accept", offers["Log in French"], code=1).err
-    repo.kb("reject", offers["Log in French"])
-    assert repo.json("learn", "status")["weaknesses"] == []
+    repo.api().proposals.reject(offers["Log in French"])
+    assert repo.call(learning.status)["weaknesses"] == []
     (removal,) = repo.json("learn", "suggest")
     assert removal["removes"] == offers["Use tabs"][:8]
 
@@ -232,7 +232,7 @@ def test_guidance_loses_a_bullet_but_keeps_a_flag_or_emphasis():
 
 def test_guidance_left_outside_the_block_is_not_said_to_be_rolled_back(repo):
     (name,) = proposed(repo, NO_TESTS)
-    repo.kb("accept", name)
+    repo.api().proposals.accept(name)
     path = repo.path / "AGENTS.md"
     path.write_text("".join(x for x in path.read_text().splitlines(True) if "gitkb:" not in x))
     assert "AGENTS.md:3" in repo.kb("learn", "rollback", name, code=1).err
@@ -241,12 +241,12 @@ def test_guidance_left_outside_the_block_is_not_said_to_be_rolled_back(repo):
 
 def test_an_improvement_whose_file_has_left_the_project_can_be_rolled_back(repo, tmp_path):
     (name,) = proposed(repo, NO_TESTS)
-    repo.kb("accept", name)
+    repo.api().proposals.accept(name)
     outside = (repo.path / "AGENTS.md").rename(tmp_path / "elsewhere.md")
     (repo.path / "AGENTS.md").symlink_to(outside)
     assert "has no item" in repo.kb("learn", "rollback", name).err
     assert NO_TESTS[1] in outside.read_text()
-    repo.kb("reject", name)
+    repo.api().proposals.reject(name)
 
 
 def test_a_removal_follows_its_item_to_another_file_or_says_that_it_found_none(repo):
@@ -254,9 +254,9 @@ def test_a_removal_follows_its_item_to_another_file_or_says_that_it_found_none(r
         day = repo.json("accept", name)["applied_at"][:10]
     path = repo.path / "AGENTS.md"
     path.write_text(path.read_text().replace(day, "2020-01-01"))
-    offers = {each["text"]: each["id"] for each in repo.json("learn", "suggest")}
+    offers = {each.text: each.id for each in repo.call(learning.suggest)}
     path = path.rename(repo.path / "CLAUDE.md")
-    repo.kb("accept", offers[NO_TESTS[1]])
+    repo.api().proposals.accept(offers[NO_TESTS[1]])
     assert NO_TESTS[1] not in path.read_text() and LONG_REPLIES[1] in path.read_text()
     path.unlink()
     assert "has no item" in repo.kb("accept", offers[LONG_REPLIES[1]]).err
@@ -265,7 +265,7 @@ def test_a_removal_follows_its_item_to_another_file_or_says_that_it_found_none(r
 def test_nothing_is_applied_unasked_in_a_cards_worktree(repo):
     repo.commit({"a.txt": "a\n"})
     repo.git("config", "kb.learn.autoApply", "true")
-    work = repo.at(repo.json("lease", "take", repo.card("Work"))["worktree"])
+    work = repo.at(repo.api().leases.take(repo.card("Work")).worktree)
     seed(repo, [(1, 0.3, NO_TESTS)] * 2)
     assert "[proposed]" in work.as_agent("learn", "suggest").out
     assert not (work.path / "AGENTS.md").exists()

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from gitkb import models, reports
+from gitkb.api import learning, setup
 from gitkb.harnesses import transcripts
 from gitkb.learn import judge
 from gitkb.learn.provenance import InForce
@@ -63,19 +64,19 @@ def test_once_only_unless_forced_and_a_failure_can_be_retried(a, b, model):
     model.play([Status(400), verdict(0.5), verdict(0.7)])
     assert a.json(*command, code=3)[0]["result"] == "failed"
     assert a.json(*command)[0]["result"] == "scored"
-    a.kb("sync")
-    b.kb("sync")
+    a.api().sync()
+    b.api().sync()
     assert b.json(*command)[0]["result"] == "already-scored"
     assert len(model.requests) == 2
     b.kb(*command, "--force")
-    assert [each["score"] for each in b.json("learn", "status")["scores"]] == [0.7]
+    assert [each["score"] for each in b.call(learning.status)["scores"]] == [0.7]
 
 
 def test_a_colleagues_session_is_left_to_their_clone(a, b, world):
     hook(a, "SessionStart", "s")
     hook(a, "SessionEnd", "s")
-    a.kb("sync")
-    b.kb("sync")
+    a.api().sync()
+    b.api().sync()
     assert "evidence_score" not in a.git("log", "-p", "refs/kb/main")  # the card is personal
     elsewhere = {"XDG_DATA_HOME": str(world.root / "other-machine")}
     assert b.json("learn", "score", "s", env=elsewhere)[0]["result"] == "skipped"
@@ -113,7 +114,7 @@ def test_the_instructions_at_the_start_are_judged_and_a_change_is_noted(repo, mo
     model.play([verdict(0.8)])
     hook(repo, "SessionEnd", "s", "pi")
     assert model.requests == []  # a hook never asks
-    (card,) = repo.json("learn", "score", "s")
+    (card,) = repo.call(learning.score, "s")
     asked = model.requests[0].text
     assert "Old rule." in asked and "Whole prompt." in asked and "New rule." not in asked
     assert "changed in mid-session" in asked and card["instructions_changed"] == ["AGENTS.md"]
@@ -127,7 +128,7 @@ def test_subagents_stay_out_of_their_parents_average(repo):
         hook(repo, "PostToolUse", "main", tool_name="Edit", is_error=True, **sub)
     hook(repo, "SubagentStop", "main", **sub)
     hook(repo, "SessionEnd", "main")
-    view = repo.json("learn", "status")
+    view = repo.call(learning.status)
     assert (view["overall"]["average"], view["overall"]["sessions"]) == (1, 1)
     assert [(each["agent"], each["average"]) for each in view["agents"]] == [
         ("claude", 1),
@@ -151,11 +152,11 @@ def test_blocked_commits_count_without_any_agent_hook(repo):
 
 def test_verifications_reviews_and_revokes_count_against_the_lease_holder(repo):
     card = repo.card()
-    work = repo.at(repo.json("lease", "take", card, env=AGENT)["worktree"])
+    work = repo.at(repo.api("agent-1").leases.take(card).worktree)
     commit = work.commit({"a.txt": "a\n"})
     hook(repo, "SessionEnd", "agent-1")
-    assert repo.json("learn", "status")["scores"] == []  # its work has yet to be judged
-    work.kb("card", "verify", "--cmd", "false", code=1)
+    assert repo.call(learning.status)["scores"] == []  # its work has yet to be judged
+    assert not work.verify(commands=["false"]).passed
     finding = {"lens": "qa", "severity": "high", "path": "a.txt", "line": 1, "message": "No test"}
     old = finding | {"place": "old", "message": "Was there before"}
     review = reports.creation("review", card, commit, {"findings": [finding, old]})
@@ -163,8 +164,8 @@ def test_verifications_reviews_and_revokes_count_against_the_lease_holder(repo):
         "signoff", card, commit, {"verdict": "changes", "message": "No test"}
     )
     repo.store().write([review, signoff])
-    repo.kb("revoke", card, "--yes", "-m", "Went off topic")
-    (scored,) = repo.json("learn", "score", "agent-1")
+    repo.api().queue.revoke(card, reason="Went off topic")
+    (scored,) = repo.call(learning.score, "agent-1")
     assert {each["source"]: each["description"] for each in scored["weaknesses"]} == {
         "verification": "Offered work on which `false` failed",
         "review": "No test",
@@ -177,12 +178,12 @@ def test_cards_can_go_to_another_store(repo, world):
     shared, other = world.repo("scores"), world.repo("other")
     repo.git("config", "kb.learn.dir", shared.path)
     assert "has no gitkb store" in repo.kb("learn", "status", code=1).err
-    shared.kb("init")
-    other.kb("init")
+    shared.call(setup.init)
+    other.call(setup.init)
     other.git("config", "kb.learn.dir", shared.path)
     repo.kb("learn", "score", "--transcript", transcript(repo, "s"))
     assert "scored_session" in shared.git("log", "-p", "refs/kb/main")
-    assert [len(each.json("learn", "status")["scores"]) for each in (repo, other)] == [1, 0]
+    assert [len(each.call(learning.status)["scores"]) for each in (repo, other)] == [1, 0]
 
 
 def test_choosing_sessions(repo):

@@ -61,7 +61,7 @@ def test_a_named_session_cannot_waive_with_a_comment(repo):
 
 def test_a_checks_command_is_marked_with_the_named_session(repo):
     repo.commit(command_lens('echo "a.py:1: run by $GITKB_SESSION"'))
-    repo.kb("trust", "--yes")
+    repo.trust()
     repo.stage({"a.py": "x = 1\n"})
     (finding,) = repo.call(checks.check, session="agent-1").findings
     assert finding.message == "run by agent-1"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import setup
 from tests.world import aws_key
 
 LEAK = f"Deploy\n\nI used {aws_key()} for it."
@@ -40,13 +41,13 @@ def test_the_hooks_of_an_earlier_version_come_to_check_messages(repo):
 
 def test_a_person_can_waive_it(repo):
     fingerprint = commit(repo, "-m", LEAK).err.partition("real [")[2][:16]
-    repo.kb("waive", fingerprint, "-m", "It was revoked")
+    repo.api().waive(fingerprint, "It was revoked")
     assert commit(repo, "-m", LEAK).code == 0
 
 
 def test_a_push_is_stopped(world):
     clone = world.clone("ana")
-    clone.kb("init")
+    clone.call(setup.init)
     commit(clone, "--no-verify", "-m", LEAK)
     result = clone.run("git", "push", "origin", "HEAD", code=1)
     assert "commit message:3 in commit" in result.err
@@ -57,5 +58,7 @@ def test_the_gate_names_the_commit(repo):
     commit(repo, "--no-verify", "-m", LEAK)
     leaking = repo.git("rev-parse", "HEAD")
     repo.commit({"a.txt": "b\n"})
-    (finding,) = repo.json("gate", "--base", "HEAD~2", code=1)["findings"]
-    assert (finding["path"], finding["line"], finding["commit"]) == ("commit message", 3, leaking)
+    report = repo.api().gate("HEAD~2")
+    assert report.outcome == "findings"
+    (finding,) = report.findings
+    assert (finding.path, finding.line, finding.commit) == ("commit message", 3, leaking)

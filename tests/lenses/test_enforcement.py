@@ -4,19 +4,22 @@ import random
 
 import pytest
 
+from gitkb.api import checks, edits
+from gitkb.errors import BadInput
 from gitkb.lenses.findings import fingerprint
 from tests.world import aws_key, foreign_event
 
 CALL = "import requests\n\nrequests.get(url, timeout=1)\n"
-FORBID = ["--files", "src/**", "--forbid", "requests.get(...)", "--lang", "python"]
+FORBID = {"files": ["src/**"], "forbid": "requests.get(...)", "lang": "python"}
 
 
 def test_a_teammates_hook_blocks_new_violations_citing_the_reason(a, b):
     a.commit({"src/old.py": CALL, "tools/free.py": CALL})
-    made = a.kb("decide", "Use the shared HTTP client", "-m", "It retries.", *FORBID).out
+    flags = ["--files", "src/**", "--forbid", "requests.get(...)", "--lang", "python"]
+    made = a.kb("decide", "Use the shared HTTP client", "-m", "It retries.", *flags).out
     assert "1 existing place matches" in made and "src/old.py:3" in made
     a.git("push", "--no-verify")
-    a.kb("sync")
+    a.api().sync()
     b.git("pull")
     b.commit({"src/old.py": CALL + "x = 1\n", "tools/more.py": CALL}, verify=True)
     b.stage({"src/new.py": "from requests import get\n\nget(url, timeout=1)\n"})
@@ -26,16 +29,16 @@ def test_a_teammates_hook_blocks_new_violations_citing_the_reason(a, b):
 
 def test_only_accepted_decisions_are_enforced_and_superseding_lifts(repo, found):
     repo.stage({"src/new.py": CALL})
-    repo.as_agent("decide", "Shared client", *FORBID)
+    repo.api("agent-1").entries.decide("Shared client", **FORBID)
     assert found() == []
-    repo.kb("accept", "ADR-1")
+    repo.api().proposals.accept("ADR-1")
     assert found() == [("ADR-1", "src/new.py", 3)]
-    repo.as_agent("decide", "Any client", "--supersedes", "ADR-1")
+    repo.api("agent-1").entries.decide("Any client", supersedes=["ADR-1"])
     repo.as_agent("edit", "ADR-1", "--unset", "rule", code=1)
     assert found() == [("ADR-1", "src/new.py", 3)]
-    repo.kb("accept", "ADR-2")
+    repo.api().proposals.accept("ADR-2")
     assert found() == []
-    repo.kb("undo")
+    repo.call(edits.undo)
     assert found() == [("ADR-1", "src/new.py", 3)]
 
 
@@ -67,7 +70,9 @@ def test_a_regex_or_a_rule_file_can_be_the_rule(repo, found):
 )
 def test_a_rule_is_validated_before_anything_is_stored(repo, flags, said):
     repo.write({"rule.yml": "languages: [python]\npattern: a()\nfix: b()\n"})
-    assert said in repo.kb("decide", "Title", *flags, code=2).err and repo.json("list") == []
+    assert (
+        said in repo.kb("decide", "Title", *flags, code=2).err and repo.api().entries.list() == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,8 +81,9 @@ def test_a_rule_is_validated_before_anything_is_stored(repo, flags, said):
 def test_a_peers_broken_rule_is_reported_and_hides_nothing(repo, rule):
     repo.tamper(foreign_event("decision", set={"title": "T", "files": ["**"], "rule": rule}))
     repo.stage({"a.py": "foo(1)\nbreakpoint()\n"})
-    report = repo.json("check", code=3)
-    assert [finding["rule"] for finding in report["findings"]] == ["py-debugger-left"]
+    report = repo.api().check()
+    assert report.outcome == "could-not-check"
+    assert [finding.rule for finding in report.findings] == ["py-debugger-left"]
 
 
 @pytest.mark.parametrize(
@@ -108,8 +114,8 @@ def test_a_stored_waiver_is_published_follows_its_file_and_covers_no_other(world
     a.stage({"one.txt": aws_key(), "two.txt": aws_key()})
     one, two = a.json("check", code=1)["findings"]
     assert one["fingerprint"] != two["fingerprint"]
-    waiver = a.json("waive", one["fingerprint"][:6], "--reason", "a revoked key")
-    assert world.remote.json("show", waiver["id"])["reason"] == "a revoked key"
+    waiver = a.api().waive(one["fingerprint"][:6], "a revoked key")
+    assert world.remote.json("show", waiver.id)["reason"] == "a revoked key"
     assert found(clone=a) == [("aws-access-key", "two.txt", 1)]
     a.git("rm", "-qf", "two.txt")
     assert "a revoked key (store, by Clone A" in a.run("git", "commit", "-m", "x").err
@@ -120,26 +126,28 @@ def test_a_stored_waiver_is_published_follows_its_file_and_covers_no_other(world
     a.commit({"copy.txt": f"Another file, with other words in it\n{aws_key()}"})
     assert found(all_files=True, clone=a) == [("aws-access-key", "copy.txt", 2)]
     a.git("rm", "-q", "copy.txt")
-    a.kb("rm", waiver["id"])
+    a.call(edits.delete, waiver.id)
     assert found(all_files=True, clone=a) == [("aws-access-key", "moved.txt", 1)]
 
 
 def test_a_waiver_expires(repo, found):
     repo.stage({"one.txt": aws_key()})
-    (finding,) = repo.json("check", code=1)["findings"]
-    repo.kb("waive", finding["fingerprint"], "--reason", "r", "--until", "2001-01-01", code=2)
-    repo.kb("waive", "nonsense", "--reason", "r", code=1)
-    waiver = repo.json("waive", finding["fingerprint"], "--reason", "r", "--until", "2999-01-01")
+    report = repo.call(checks.check)
+    assert report.outcome == "findings"
+    (finding,) = report.findings
+    repo.refusal(checks.waive, finding.fingerprint, "r", until="2001-01-01", error=BadInput)
+    repo.refusal(checks.waive, "nonsense", "r")
+    waiver = repo.api().waive(finding.fingerprint, "r", until="2999-01-01")
     assert found() == []
-    repo.kb("edit", waiver["id"], "--until", "yesterday")
+    repo.kb("edit", waiver.id, "--until", "yesterday")
     assert len(found()) == 1
 
 
 def test_a_stored_waiver_does_not_cover_other_code_once_its_file_is_gone(repo, found):
     call = "import requests\nr = requests.get(\n    {},\n    timeout=1,\n)\n"
-    repo.kb("decide", "Shared client", *FORBID)
+    repo.api().entries.decide("Shared client", **FORBID)
     repo.stage({"src/h.py": call.format("health")})
-    repo.kb("waive", repo.json("check", code=1)["findings"][0]["fingerprint"], "-m", "a probe")
+    repo.api().waive(repo.json("check", code=1)["findings"][0]["fingerprint"], "a probe")
     repo.stage({"src/h.py": call.format("payments")})
     assert found() == [("ADR-1", "src/h.py", 2)]
     repo.git("rm", "-qf", "src/h.py")
@@ -148,10 +156,10 @@ def test_a_stored_waiver_does_not_cover_other_code_once_its_file_is_gone(repo, f
 
 
 def test_reformatting_a_match_or_editing_a_matched_body_is_not_new(repo, found):
-    repo.kb("decide", "Shared client", *FORBID)
-    repo.kb("decide", "No legacy", "--forbid", "def legacy(...): ...", "--lang", "python")
-    repo.kb("decide", "No handlers", "--forbid", "app.on(...)", "--lang", "js")
-    repo.kb("decide", "No plain http", "--forbid-regex", "http://")
+    repo.api().entries.decide("Shared client", **FORBID)
+    repo.api().entries.decide("No legacy", forbid="def legacy(...): ...", lang="python")
+    repo.api().entries.decide("No handlers", forbid="app.on(...)", lang="js")
+    repo.api().entries.decide("No plain http", forbid_regex="http://")
     handler = "app.on('a', (x) => {\n  one(x)\n})\n"
     old = 'é = requests.get("a", timeout=1)\ndef legacy():\n    one()\nu = "http://a"\n'
     repo.commit({"src/a.py": old, "b.js": handler})
@@ -164,7 +172,7 @@ def test_reformatting_a_match_or_editing_a_matched_body_is_not_new(repo, found):
 
 
 def test_no_extension_nul_or_long_line_hides_a_forbidden_call(repo, found):
-    repo.kb("decide", "No fetch", "--forbid", "fetch(...)", "--lang", "js")
+    repo.api().entries.decide("No fetch", forbid="fetch(...)", lang="js")
     hidden = {"a.mts": "", "b.cts": "", "c.js": "/* \0 */ ", "d.js": f"s = '{'x ' * 3000}'; "}
     video = b"".join(b"G@\0\x10" + random.Random(n).randbytes(184) for n in range(200))
     repo.stage({name: f"{start}fetch(u)\n" for name, start in hidden.items()})
@@ -176,7 +184,7 @@ def test_no_extension_nul_or_long_line_hides_a_forbidden_call(repo, found):
     ("disabled", "left"), [("decisions", "py-debugger-left"), ("semgrep", "ADR-1")]
 )
 def test_decisions_and_semgrep_are_disabled_separately(repo, disabled, left):
-    repo.kb("decide", "Shared client", *FORBID)
+    repo.api().entries.decide("Shared client", **FORBID)
     repo.write({".gitkb/config.yaml": f"checks: {{disable: [{disabled}, missing-tests]}}\n"})
     repo.stage({"src/a.py": CALL + "breakpoint()\n"})
     report = repo.json("check", code=None)
@@ -187,7 +195,7 @@ def test_decisions_and_semgrep_are_disabled_separately(repo, disabled, left):
 @pytest.mark.parametrize("call", ["requests.get({}, timeout=1)", "requests.get(\n{}, timeout=1)"])
 def test_an_old_comment_above_new_code_is_a_new_waiver(repo, call):
     comment, old, new = "# kb-waive: ADR-1 a probe\n", call.format("a"), call.format("b")
-    repo.kb("decide", "Shared client", *FORBID)
+    repo.api().entries.decide("Shared client", **FORBID)
     repo.commit({"src/a.py": f"{comment}{old}\n"})
     repo.stage({"src/a.py": f"{comment}{new}\n{old}\n"})
     assert "only a person" in repo.as_agent("check", code=1).out

@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 
+from gitkb.api import lenses
 from tests.world import REF, aws_key, command_lens
 
 LEAK = {"app.py": f'KEY = "{aws_key()}"\n'}
 WAIVED = {"app.py": f'KEY = "{aws_key()}"  # kb-waive: secrets it is revoked\n'}
 CALL = {"src/new.py": "import requests\n\nrequests.get(url, timeout=1)\n"}
-FORBID = ["--forbid", "requests.get(...)", "--lang", "python"]
+FORBID = {"forbid": "requests.get(...)", "lang": "python"}
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def propose(world, a):
         for change in changes:
             a.commit(change)
         a.git("push", "--no-verify", "origin", "main", "feature")
-        a.kb("sync")
+        a.api().sync()
         return world.clone("ci", "--branch=feature", *flags)
 
     return push
@@ -39,7 +40,7 @@ def rules(report):
 
 @pytest.mark.parametrize("flags", [[], ["--filter=blob:none"]])
 def test_it_fetches_the_store_and_enforces_decisions(a, propose, flags):
-    a.kb("decide", "Use the shared client", *FORBID)
+    a.api().entries.decide("Use the shared client", **FORBID)
     ci = propose(CALL, base={"src/old.py": CALL["src/new.py"] + "# old\n"}, flags=flags)
     report = gate(ci, code=1)
     assert [(f["rule"], f["path"]) for f in report["findings"]] == [("ADR-1", "src/new.py")]
@@ -88,7 +89,7 @@ def test_a_policy_that_would_not_load_is_blocked(propose):
 @pytest.mark.parametrize("allowed", [True, False])
 def test_waivers_are_listed_with_their_authors_or_refused(a, propose, allowed):
     base = {".gitkb/config.yaml": f"gate: {{new_waivers: {'allow' if allowed else 'refuse'}}}\n"}
-    a.kb("waive", _fingerprint_of(a, {"b.py": aws_key(1)}), "--reason", "also revoked")
+    a.api().waive(_fingerprint_of(a, {"b.py": aws_key(1)}), "also revoked")
     report = gate(propose(WAIVED | {"b.py": aws_key(1)}, base=base), code=int(not allowed))
     assert [(w["source"], w["author"]) for w in report["waivers"]] == [
         ("inline", "Clone A <a@example.com>"),
@@ -98,16 +99,18 @@ def test_waivers_are_listed_with_their_authors_or_refused(a, propose, allowed):
 
 def _fingerprint_of(clone, files):
     clone.stage(files)
-    (finding,) = clone.json("check", code=1)["findings"]
+    report = clone.api().check()
+    assert report.outcome == "findings"
+    (finding,) = report.findings
     clone.git("reset", "-q", "--hard")
-    return finding["fingerprint"]
+    return finding.fingerprint
 
 
 def test_a_pinned_rule_outlives_its_lifting_which_is_reported(a, propose):
-    a.kb("decide", "Use the shared client", *FORBID)
-    a.kb("lens", "pin")
+    a.api().entries.decide("Use the shared client", **FORBID)
+    a.call(lenses.pin)
     a.git("add", ".gitkb")
-    a.kb("edit", "ADR-1", "--status", "deprecated")
+    a.api().entries.edit("ADR-1", status="deprecated")
     report = gate(propose(CALL | {".gitkb/pinned-rules.json": "[]"}), code=1)
     assert rules(report) == ["ADR-1", "policy-weakened"]
     assert [(each["how"], each["author"]) for each in report["lifted"]] == [
@@ -187,7 +190,7 @@ def test_five_thousand_files_are_diffed_locally(a, propose):
 
 
 def test_the_store_is_on_the_bases_remote_and_its_absence_is_listed(world, a, propose):
-    a.kb("decide", "Use the shared client", *FORBID)
+    a.api().entries.decide("Use the shared client", **FORBID)
     ci = propose(CALL, flags=["--origin=upstream"])
     assert "no store was found" in ci.kb("check").out
     assert "ADR-1" in rules(ci.json("gate", "--base", "HEAD^", code=1))

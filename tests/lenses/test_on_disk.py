@@ -12,7 +12,7 @@ OLD = "".join(f"step_{n} = {n}\n" for n in range(9)) + "legacy(1)\n"
 @pytest.fixture
 def repo(repo):
     repo.commit({"src/old.py": OLD, ".gitignore": "build/\n"})
-    repo.kb("decide", "No legacy calls", "--files", "**", "--forbid-regex", r"legacy\(")
+    repo.api().entries.decide("No legacy calls", files=["**"], forbid_regex=r"legacy\(")
     return repo
 
 
@@ -67,7 +67,7 @@ def test_a_path_with_nothing_to_check_is_explained(repo, path, why):
 
 
 def test_a_required_change_is_asked_for_only_where_every_file_is_seen(repo, found):
-    repo.kb("decide", "Log changes", "--files", "src/**", "--require-change", "CHANGES.md")
+    repo.api().entries.decide("Log changes", files=["src/**"], require_change="CHANGES.md")
     repo.write({"src/a.py": "modern(2)\n"})
     assert [rule for rule, _, _ in found(worktree=True)] == ["ADR-2"]
     assert found(paths=["src/a.py"]) == []

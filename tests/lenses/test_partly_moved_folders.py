@@ -8,7 +8,7 @@ BROKEN = 'eval("1")\n'
 
 
 def forbid(clone):
-    clone.kb("decide", "No eval", "--files", "src/acme/**", "--forbid-regex", r"eval\(")
+    clone.api().entries.decide("No eval", files=["src/acme/**"], forbid_regex=r"eval\(")
 
 
 def move(clone, names, **options):
@@ -51,4 +51,6 @@ def test_a_rule_does_not_follow_a_move_that_came_before_it(acme):
     move(acme, "abcd", env={"GIT_COMMITTER_DATE": f"{int(time.time()) - 3600} +0000"})
     forbid(acme)
     acme.stage({"src/corp/new.ts": BROKEN})
-    assert acme.json("check", "--staged")["decisions"] == []
+    report = acme.api().check(staged=True)
+    assert report.outcome == "clean"
+    assert report.decisions == ()

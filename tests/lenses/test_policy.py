@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import lenses
 from tests.world import aws_key, command_lens
 
 LENS = """---
@@ -36,9 +37,11 @@ def test_a_project_adds_a_lens_with_rules_of_its_own(repo, found):
 def test_an_override_changes_only_what_it_mentions(repo):
     repo.write({".gitkb/lenses/security.md": "---\nseverity: medium\n---\n"})
     repo.stage({"app.py": aws_key()})
-    (finding,) = repo.json("check")["findings"]
-    assert (finding["severity"], finding["blocking"]) == ("medium", False)
-    assert "Bind SQL" in repo.json("lens", "show", "security")["body"]
+    report = repo.api().check()
+    assert report.outcome == "clean"
+    (finding,) = report.findings
+    assert (finding.severity, finding.blocking) == ("medium", False)
+    assert "Bind SQL" in repo.call(lenses.get, "security").body
 
 
 @pytest.mark.parametrize(
@@ -53,8 +56,9 @@ def test_an_override_changes_only_what_it_mentions(repo):
 def test_what_a_project_switches_off_is_listed_as_skipped(repo, files):
     repo.write(files)
     repo.stage({"app.py": aws_key()})
-    report = repo.json("check")
-    assert report["findings"] == [] and len(report["skipped"]) == 1
+    report = repo.api().check()
+    assert report.outcome == "clean"
+    assert report.findings == () and len(report.skipped) == 1
 
 
 @pytest.mark.parametrize(
@@ -117,9 +121,9 @@ def test_a_command_runs_only_while_it_is_trusted_in_any_worktree(world, repo):
     second.stage({"app.py": "x = 1\n"})
     assert "git kb trust" in second.kb("check", code=3).out
     assert "touch" in repo.kb("trust", code=1).err and not (world.root / "first").exists()
-    repo.kb("trust", "--yes")
+    repo.trust()
     second.write({".gitkb/config.yaml": "checks: {timeout: 30}\n"})
-    second.kb("check")
+    assert second.api().check().outcome == "clean"
     second.write(command_lens(f"touch {world.root}/changed"))
     second.kb("check", code=3)
     assert (world.root / "first").exists() and not (world.root / "changed").exists()
@@ -128,11 +132,13 @@ def test_a_command_runs_only_while_it_is_trusted_in_any_worktree(world, repo):
 def test_a_check_belongs_to_the_most_severe_lens_that_lists_it(repo):
     mild = "---\nseverity: low\napplies_when: {globs: ['*.txt'], baseline: true}\n"
     repo.write({".gitkb/lenses/aaa.md": mild + "checks: [secrets, decisions]\n---\n"})
-    repo.kb("decide", "No foo", "--forbid-regex", "foo")
+    repo.api().entries.decide("No foo", forbid_regex="foo")
     repo.stage({"n.txt": f"{aws_key()}\nfoo\n"})
     for lens in ("security", "architecture"):
-        found = repo.json("check", code=1)["findings"]
-        assert [f["blocking"] for f in found if f["lens"] == lens] == [True]
+        report = repo.api().check()
+        assert report.outcome == "findings"
+        found = report.findings
+        assert [f.blocking for f in found if f.lens == lens] == [True]
         repo.stage({"a.py": "x = 1\n"})
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gitkb.api import checks
+from gitkb.api import checks, setup
 from tests.world import PROJECT, aws_key, command_lens
 
 LEAK = f'KEY = "{aws_key()}"\n'
@@ -32,7 +32,7 @@ def test_only_the_staged_half_is_judged_and_the_work_tree_is_untouched(repo):
 
 def test_an_interrupted_hook_leaves_everything_as_it_was(world, repo):
     repo.commit(command_lens(f"echo > {world.root}/pipe; sleep 60"))
-    repo.kb("trust", "--yes")
+    repo.trust()
     repo.stage({"app.py": "staged = 1\n"})
     repo.write({"app.py": "unstaged = 1\n"})
     os.mkfifo(world.root / "pipe")
@@ -59,7 +59,7 @@ def test_commit_all_and_commit_only_use_their_own_index(repo):
 
 def test_a_first_commit_and_an_orphan_branch_are_checked(world, repo):
     new = world.repo("new")
-    new.kb("init")
+    new.call(setup.init)
     repo.git("switch", "-q", "--orphan", "fresh")
     for clone in (new, repo):
         clone.stage({"app.py": LEAK})
@@ -129,12 +129,12 @@ def test_any_file_name_is_checked_and_escaped(repo, found, name):
 
 def test_submodules_are_checked_inside_and_never_read_as_blobs(world, repo):
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", world.remote.path, "lib")
-    assert [(skip["path"], skip["reason"]) for skip in repo.json("check")["skipped"]] == [
-        ("lib", "a submodule")
-    ]
+    report = repo.call(checks.check)
+    assert report.outcome == "clean"
+    assert [(skip.path, skip.reason) for skip in report.skipped] == [("lib", "a submodule")]
     assert not blocked(repo)
     lib = repo.at("lib")
-    lib.kb("init")
+    lib.call(setup.init)
     lib.git("config", "user.name", "Lib")
     lib.git("config", "user.email", "lib@example.com")
     lib.stage({"app.py": LEAK})
@@ -151,8 +151,9 @@ def test_links_are_listed_and_never_followed(world, repo):
         (repo.path / name).symlink_to(target)
     repo.git("add", ".")
     repo.stage({"app.py": RISKY})
-    report = repo.json("check", code=1)
-    assert [f["path"] for f in report["findings"]] == ["app.py"] and len(report["skipped"]) == 3
+    report = repo.call(checks.check)
+    assert report.outcome == "findings"
+    assert [f.path for f in report.findings] == ["app.py"] and len(report.skipped) == 3
 
 
 def test_binary_and_one_line_files_are_scanned_and_a_huge_one_is_listed(repo):
@@ -184,7 +185,7 @@ def test_encodings_and_line_endings_give_the_same_findings(repo, found, encoding
 
 def test_a_linked_worktree_of_a_bare_repository_commits_and_pushes_safely(world):
     bare = world.clone("bare.git", "--bare")
-    bare.kb("init")
+    bare.call(setup.init)
     bare.git("worktree", "add", "-q", "../work", "main")
     work = bare.at("../work")
     work.stage({"app.py": RISKY})

@@ -94,8 +94,8 @@ def test_keywords_count_only_in_added_text(repo):
 
 def test_prime_gives_guidance_and_decisions_for_paths_or_the_leased_card(repo):
     repo.commit({"src/auth/login.py": "x = 1\n"})
-    repo.kb("decide", "Sessions are opaque tokens", "--files", "src/auth/**")
+    repo.api().entries.decide("Sessions are opaque tokens", files=["src/auth/**"])
     card = repo.card("Add logout", "--files", "src/auth/**")
-    worktree = repo.at(repo.json("lease", "take", card)["worktree"])
+    worktree = repo.at(repo.api().leases.take(card).worktree)
     for primed in (repo.at("src").kb("lens", "prime", "auth"), worktree.kb("lens", "prime")):
         assert "Sessions are opaque tokens" in primed.out and "Bind SQL parameters" in primed.out

@@ -88,7 +88,7 @@ def test_semgrep_starts_once_or_not_at_all_and_opens_no_connection(world, repo):
         assert "AF_INET" not in calls
         return calls.count('"scan"')
 
-    repo.kb("decide", "No requests", "--forbid", "requests.get(...)", "--lang", "python")
+    repo.api().entries.decide("No requests", forbid="requests.get(...)", lang="python")
     repo.stage({"plain.py": "def add(a, b):\n    return a + b\n"})
     assert traced() == 0
     repo.stage({"a.py": "import requests\nrequests.get(1)\n", "b.js": "debugger;\n"})

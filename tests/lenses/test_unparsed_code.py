@@ -10,7 +10,7 @@ VALID = {
 
 
 def check(repo, files, language="typescript"):
-    repo.kb("decide", "Use the client", "--forbid", "fetch(...)", "--lang", language)
+    repo.api().entries.decide("Use the client", forbid="fetch(...)", lang=language)
     repo.stage(files)
     return repo.json("check", code=None)
 

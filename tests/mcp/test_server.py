@@ -3,6 +3,7 @@ import re
 import pytest
 from mcp import McpError
 
+from gitkb.api import sessions
 from tests.agents.talk import Talk, with_workspace
 from tests.mcp.client import connect
 from tests.world import aws_key
@@ -21,7 +22,7 @@ def test_knowledge_tools_resources_and_prompts(repo):
         assert sum(len(t.model_dump_json(exclude_none=True)) for t in tools) < 8000
         added = kb.call("kb_add", kind="gotcha", area="net", text="NAT drops", files=["src/**"])
         assert "proposed" in kb.call("kb_decide", title="No globals", files=["src/**"])
-        assert repo.json("show", "ADR-1")["session"].startswith("mcp-")
+        assert repo.api().records.get("ADR-1").session.startswith("mcp-")
         assert "NAT drops" in kb.call("kb_search", query="known issues with NAT?")
         assert "NAT drops" in kb.call("kb_load", area="net")
         assert "NAT" not in kb.call("kb_list", kind="decision")
@@ -39,7 +40,7 @@ def test_knowledge_tools_resources_and_prompts(repo):
         kb.call("kb_doc", path="long", text="A line.\n" * 4000)
         assert "would lose the rest" in kb.call("kb_doc", path="long").split("\n")[0]
         assert "nothing was checked" in kb.call("kb_check", fails=True)
-        repo.kb("work", "state", "--next", "written meanwhile")
+        repo.api().workspaces.edit(next="written meanwhile")
         assert "written meanwhile" in kb.call("kb_status")
         assert "security" in kb.call("kb_lens_route", files=["src/a.py"])
         repo.stage({"src/key.py": f"KEY = '{aws_key()}'\n"})
@@ -57,10 +58,10 @@ def test_knowledge_tools_resources_and_prompts(repo):
 
 def test_isolation_follows_the_calling_session(repo):
     for slug in ("mine", "theirs"):
-        repo.kb("work", "create", slug, slug, "-m", f"hush {slug}")
-    journal = repo.json("work", "journal", "-w", "theirs", "hush journal")["id"]
-    repo.kb("doc", "write", "-w", "theirs", "plan", "hush document")
-    repo.kb("session", "bind", "t1", "theirs")
+        repo.api().workspaces.create(slug, slug, objective=f"hush {slug}")
+    journal = repo.api().workspaces.write_journal("hush journal", workspace="theirs").id
+    repo.api().documents.write("plan", "hush document", workspace="theirs")
+    repo.call(sessions.set_bound, "t1", "theirs", True)
     with connect(repo, CLAUDE_CODE_SESSION_ID="before-clear") as kb:
         assert "no workspace" in kb.call("kb_work_state", fails=True)
         # The hook and the server need one parent, and setting LANG keeps the hook off the launcher.
@@ -81,13 +82,13 @@ def test_isolation_follows_the_calling_session(repo):
         with pytest.raises(McpError, match="does not belong"):
             kb.ask("read_resource", "kb://workspace/theirs")
         assert "hush journal" in kb.call("kb_work_journal", meta={"threadId": "t1"})
-        repo.kb("session", "bind", "after-clear", "theirs")
+        repo.call(sessions.set_bound, "after-clear", "theirs", True)
         assert "mine, theirs" in kb.call("kb_work_state", fails=True)
 
 
 def test_a_card_goes_from_plan_to_review_with_tools_alone(repo):
     repo.commit({".gitkb/config.yaml": "verify: [test -f src/a.txt]\n"})
-    repo.kb("trust", "--yes")
+    repo.trust()
     with connect(repo, GITKB_SESSION="s1") as kb:
         assert "card's branch" in kb.call("kb_commit", fails=True, message="Nope")
         kb.call("kb_card_create", title="Add a", files=["src/**"], criteria=["It exists"])
@@ -95,7 +96,7 @@ def test_a_card_goes_from_plan_to_review_with_tools_alone(repo):
         with_workspace(repo)  # the card is not in it
         assert "It exists" in kb.call("kb_lease_take")
         assert "Keep it up" in kb.call("kb_work_state")
-        work = repo.at(repo.json("lease", "list")[0]["worktree"])
+        work = repo.at(repo.api().leases.list()[0].worktree)
         assert "pending" in kb.call("kb_add", kind="fact", area="net", text="a is text")
         work.write({"src/b.txt": f"key {aws_key()}\n"})
         assert "Blocked" in kb.call("kb_commit", fails=True, message="Add b")
@@ -108,4 +109,4 @@ def test_a_card_goes_from_plan_to_review_with_tools_alone(repo):
         kb.call("kb_commit", message="Add a")
         kb.call("kb_card_comment", text="Done")
         assert "passed" in kb.call("kb_card_verify")
-    assert [item["bucket"] for item in repo.json("queue")] == ["ready"]
+    assert [item.bucket for item in repo.api().queue.list()] == ["ready"]

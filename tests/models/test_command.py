@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gitkb.api import setup
 from tests.models.verdicts import LARGE, PASS, SCHEMA, ask, failure
 from tests.world import aws_key
 
@@ -28,7 +29,7 @@ def test_it_gets_the_prompt_on_stdin_and_is_marked_as_a_judge(choose, project, w
 
 
 def test_it_counts_as_an_agent(choose, project):
-    project.kb("init")
+    project.call(setup.init)
     assert "only a person may" in failure(choose(command="git kb trust --yes")).message
 
 

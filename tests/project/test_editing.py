@@ -44,7 +44,7 @@ def test_a_write_made_while_the_editor_is_open_is_not_overwritten_silently(repo)
 def test_log_says_who_changed_what_and_when(repo):
     fact = repo.fact("one")
     repo.fact("unrelated")
-    repo.as_agent("edit", fact, "-m", "two")
+    repo.api("agent-1").entries.edit(fact, text="two")
     repo.call(edits.delete, fact)
     log = repo.call(log_of, fact)
     assert [(e["action"], e["session"]) for e in log] == [
@@ -53,7 +53,7 @@ def test_log_says_who_changed_what_and_when(repo):
         ("create", None),
     ]
     assert log[1]["set"] == {"text": "two"} and log[1]["author"] == "Clone SOLO <solo@example.com>"
-    assert len(repo.json("log")) == 4 and repo.json("log", "-n", "1") == log[:1]
+    assert len(repo.api().records.log()) == 4 and repo.json("log", "-n", "1") == log[:1]
     assert repo.call(edits.restore, fact).text == "two"
 
 
@@ -61,7 +61,7 @@ def test_show_at_an_event_a_commit_or_a_date(repo):
     old = repo.store(skew=-10 * 86400)
     fact = repo.fact("one")
     first = repo.tip()
-    repo.kb("edit", fact, "-m", "two")
+    repo.api().entries.edit(fact, text="two")
     second = repo.call(log_of, fact)[0]["id"]
     repo.call(edits.delete, fact)
     assert repo.json("show", fact, "--at", first)["text"] == "one"
@@ -73,7 +73,7 @@ def test_show_at_an_event_a_commit_or_a_date(repo):
     )
 
     aged = entries.add(old, "fact", {"area": "net", "text": "then"}).id
-    repo.kb("edit", aged, "-m", "now")
+    repo.api().entries.edit(aged, text="now")
     assert repo.json("show", aged, "--at", "3 days ago")["text"] == "then"
 
 
@@ -93,9 +93,9 @@ def test_undo_walks_back_through_my_writes_with_new_events(repo):
 
 def test_undo_spares_other_peoples_later_edits(a, b):
     fact = a.fact("one")
-    a.kb("edit", fact, "-m", "two")
+    a.api().entries.edit(fact, text="two")
     sync(a, b)
-    b.kb("edit", fact, "--source", "theirs")
+    b.api().entries.edit(fact, source="theirs")
     sync(b, a)
     (reverted,) = a.json("undo")
     assert (reverted["text"], reverted["source"]) == ("one", "theirs")
@@ -106,8 +106,8 @@ def test_undo_spares_other_peoples_later_edits(a, b):
 def test_a_conflict_is_shown_on_both_sides_and_settled_once(a, b, take):
     fact = a.fact("base")
     sync(a, b)
-    a.kb("edit", fact, "-m", "from a", "--source", "only a")
-    b.kb("edit", fact, "-m", "from b", "--tags", "only-b")
+    a.api().entries.edit(fact, text="from a", source="only a")
+    b.api().entries.edit(fact, text="from b", tags=["only-b"])
     sync(a)
     assert "changed on both sides" in b.kb("sync").err
     sync(a)
@@ -132,7 +132,7 @@ def test_an_edit_that_met_a_deletion_can_be_rescued(a, b, take):
     fact = a.fact("base")
     sync(a, b)
     a.call(edits.delete, fact)
-    b.kb("edit", fact, "-m", "worth keeping")
+    b.api().entries.edit(fact, text="worth keeping")
     sync(a, b)
     (conflict,) = b.call(records.conflicts)
     b.kb("conflicts", "resolve", fact, *["--take", conflict["losers"][0]["event"]] * take)
@@ -140,14 +140,14 @@ def test_an_edit_that_met_a_deletion_can_be_rescued(a, b, take):
 
 
 def test_an_agent_proposes_and_no_command_gets_round_that(repo):
-    proposed = repo.as_agent("decide", "Mine", "--json").json
-    accepted = repo.json("decide", "Theirs")["id"]
+    proposed = repo.api("agent-1").entries.decide("Mine")
+    accepted = repo.api().entries.decide("Theirs").id
     card = repo.card("Scoped", "--files", "src/**", "--risk", "high")
-    assert proposed["status"] == "proposed"
+    assert proposed.status == "proposed"
     for command in (
-        ["accept", proposed["id"]],
-        ["edit", proposed["id"], "--status", "accepted"],
-        ["edit", proposed["id"], "--unset", "status"],
+        ["accept", proposed.id],
+        ["edit", proposed.id, "--status", "accepted"],
+        ["edit", proposed.id, "--unset", "status"],
         ["edit", accepted, "--files", "nothing/**"],
         ["rm", accepted],
         ["edit", card, "--unset", "files"],
@@ -156,8 +156,8 @@ def test_an_agent_proposes_and_no_command_gets_round_that(repo):
         ["trust", "--yes"],
     ):
         assert "only a person" in repo.as_agent(*command, code=1).err
-    repo.as_agent("edit", proposed["id"], "-m", "better reasons")
-    repo.call(proposals.accept, proposed["id"])
+    repo.api("agent-1").entries.edit(proposed.id, text="better reasons")
+    repo.call(proposals.accept, proposed.id)
     repo.refusal(edits.undo, session="agent-1")
     repo.kb("rm", accepted, env={"CLAUDE_CODE_CHILD_SESSION": "1"}, code=1)
 
@@ -173,7 +173,7 @@ def test_areas_exist_from_first_use_and_can_be_described(repo):
 
 @pytest.mark.parametrize("stale", [["edit", "--title", "Skip review", "--files", "**"], ["rm"]])
 def test_accepting_covers_what_was_seen_and_not_an_agents_crossing_edit(a, b, stale):
-    decision = a.as_agent("decide", "Use tabs", "--files", "src/**", "--json").json["id"]
+    decision = a.api("agent-1").entries.decide("Use tabs", files=["src/**"]).id
     sync(a, b)
     b.call(proposals.accept, decision)
     a.fact("so that the agent's clock is ahead")
@@ -205,6 +205,6 @@ def test_an_agent_may_narrow_a_scope_but_not_widen_it_by_negation_or_import(repo
 
 def test_undo_leaves_a_workspace_that_a_colleague_also_created(a, b):
     for clone in (a, b):
-        clone.kb("work", "create", "same", "Same")
+        clone.api().workspaces.create("same", "Same")
     sync(a, b, a)
     assert "Clone B" in a.refusal(edits.undo)

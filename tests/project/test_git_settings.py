@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import setup
 from gitkb.exchange.adr import surroundings
 from gitkb.git import Repo, blame, diffs, history, merges
 
@@ -41,7 +42,7 @@ def code(clone):
 
 
 def test_a_line_is_traced_where_the_list_of_commits_to_pass_over_is_missing(clone, code):
-    clone.kb("init", "--no-hooks")
+    clone.call(setup.init, hooks=False)
 
     assert "Café" in clone.kb("why", "a.py:1").out
     assert diffs.line_author(code, "HEAD", "a.py", 1) == f"{AUTHOR} <solo@example.com>"

@@ -2,16 +2,17 @@
 
 import pytest
 
+from gitkb.api import edits, setup, workspaces
 from gitkb.errors import Failed
 from gitkb.git import Repo
 
 
 def test_personal_records_are_labelled_and_never_published(world, a):
     note = a.fact("my own note", "--personal")
-    a.kb("edit", note, "-m", "my own note, edited")
+    a.api().entries.edit(note, text="my own note, edited")
     a.fact("the team's")
     a.git("push", "--mirror")
-    assert {e["text"]: e["store"] for e in a.json("list")} == {
+    assert {e.text: e.store for e in a.api().entries.list()} == {
         "the team's": "project",
         "my own note, edited": "personal",
     }
@@ -36,15 +37,15 @@ def test_personal_records_belong_to_their_project_unless_global(world, a, b, rep
 def test_one_personal_slug_in_two_projects_is_two_workspaces(a, repo):
     for clone in (a, repo):
         clone.kb("work", "create", "notes", clone.path.name, "--personal")
-        clone.kb("work", "start", "notes")
-        clone.kb("work", "journal", f"in {clone.path.name}")
+        clone.call(workspaces.start, "notes")
+        clone.api().workspaces.write_journal(f"in {clone.path.name}")
     assert [entry["text"] for entry in a.json("work", "journal", "--show")] == ["in a"]
     assert repo.json("work", "show")["name"] == "solo" and a.event_paths() == []
 
 
 def test_a_personal_write_never_falls_into_the_projects_workspace(repo):
-    repo.kb("work", "create", "team", "Team")
-    repo.kb("work", "start", "team")
+    repo.api().workspaces.create("team", "Team")
+    repo.call(workspaces.start, "team")
     repo.kb("work", "journal", "private thought", "--personal", code=1)
 
 
@@ -65,7 +66,7 @@ def test_new_records_follow_the_order_of_stores_and_edits_follow_the_record(worl
     own = repo.fact("own")
     repo.git("config", "kb.dir", "../configured")
     assert "git kb init" in repo.kb("add", "fact", "net", "x", code=1).err
-    repo.kb("init")
+    repo.call(setup.init)
     repo.fact("configured")
     env = {"GITKB_DIR": str(world.root / "from-env")}
     repo.kb("init", env=env)
@@ -80,7 +81,7 @@ def test_new_records_follow_the_order_of_stores_and_edits_follow_the_record(worl
 def test_undo_takes_back_the_last_write_whichever_store_has_it(repo):
     repo.fact("team")
     repo.fact("mine", "--personal")
-    repo.kb("undo")
+    repo.call(edits.undo)
     assert repo.texts() == ["team"]
 
 

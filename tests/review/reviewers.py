@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from gitkb.api import reviews
+from gitkb.lenses.engine import LensChoice
+
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 GOOD = "def total(prices):\n    return sum(prices)\n"
 BAD = "def total(prices):\n    return sum(prices[1:])\n"
@@ -83,6 +86,14 @@ def planned(member, *flags):
     """A card that meets the definition of ready."""
     plan = ("-m", "Shoppers see a total.", "--criterion", "Every price counts", "--files", "src/**")
     return member.card("Total the cart", *plan, *flags)
+
+
+def reviewed(member, name=None, *, only="", code=0, **options):
+    """Have the model review a change, insist on the verdict's exit code, and return the report."""
+    choice = LensChoice(only=only.split(",") if only else ())
+    done = member.call(reviews.review, reviews.ReviewRequest(name, choice=choice), **options)
+    assert done.packet is None and done.exit_code == code, done
+    return done.to_json()
 
 
 def verdicts(report):

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from gitkb import reports
+from gitkb.api import queue
 from gitkb.errors import Refused
 from gitkb.store.events import Origin
 from tests.cards.team import unreachable
-from tests.review.reviewers import BAD, GOOD, answer, planned
+from tests.review.reviewers import BAD, GOOD, answer, planned, reviewed
 
 AGENT = {"GITKB_SESSION": "agent-1"}
 
@@ -24,7 +25,7 @@ def decisions(member):
 def fail(work, rounds):
     for number in rounds:
         work.commit({"src/cart.py": f"{BAD}# try {number}\n"})
-        report = work.json("review", code=1, env=AGENT)
+        report = reviewed(work, code=1, session="agent-1")
     return report
 
 
@@ -47,17 +48,17 @@ def test_approval_is_void_once_the_plan_changes(solo):
 
     assert solo.json("accept", card)["decision"] is None
     solo.kb("accept", card, code=1)
-    assert solo.json("card", "edit", card, "--priority", "high", env=AGENT)["approved_by"]
-    assert not solo.json("card", "edit", card, "-m", "Do more.", env=AGENT)["approved_by"]
+    assert solo.api("agent-1").cards.edit(card, priority="high").approved_by
+    assert not solo.api("agent-1").cards.edit(card, description="Do more.").approved_by
     solo.as_agent("undo", code=1)
     solo.kb("lease", "take", "--next", code=1)
 
-    solo.kb("accept", card)
+    solo.api().proposals.accept(card)
     store = solo.store()
     store.put(store.get(card).change("edit", {"criteria": ["As another program might"]}))
     solo.kb("lease", "take", card, code=1)
-    solo.kb("accept", card)
-    solo.kb("lease", "take", card)
+    solo.api().proposals.accept(card)
+    solo.api().leases.take(card)
 
 
 def test_two_failed_fix_rounds_escalate_and_a_retry_allows_two_more(solo, reviewer):
@@ -127,8 +128,8 @@ def test_skipping_lets_that_commit_land_and_keeps_the_reason(solo, escalated):
 
 def test_the_reason_for_skipping_is_at_least_proposed(solo, escalated):
     said = "The first entry is a header"
-    decision = solo.json("card", "resolve", escalated[0], "--skip", "-m", said)["decision"]
-    assert (decision["status"], decision["text"]) == ("proposed", said)
+    decision = solo.call(queue.resolve_escalation, escalated[0], "skip", message=said).decision
+    assert (decision.status, decision.text) == ("proposed", said)
 
 
 def test_aborting_drops_the_card_and_keeps_its_work(solo, escalated):
@@ -149,16 +150,16 @@ def test_a_signoff_is_void_once_the_commit_or_the_plan_changes(solo):
     solo.kb("signoff", card, code=2)
     solo.kb("signoff", card, "--changes", code=2)
 
-    solo.kb("signoff", card, "--approve", "-m", "LGTM, thanks")
+    solo.api().queue.sign_off(card, approve=True, message="LGTM, thanks")
     assert flags(solo, card) == [] and decisions(solo) == []
-    solo.as_agent("card", "edit", card, "--criterion", "Something new")
+    solo.api("agent-1").cards.edit(card, criteria=["Something new"])
     assert flags(solo, card) == ["signoff-outdated"]
-    solo.kb("signoff", card, "--approve")
+    solo.api().queue.sign_off(card, approve=True)
     work.commit({"src/cart.py": BAD})
     assert "has moved" in solo.kb("signoff", card, "--approve", code=1).err
     assert "signoff-outdated" in flags(solo, card)
-    solo.kb("signoff", card, "--approve")
-    solo.kb("signoff", card, "--changes", "-m", "Add a test")
+    solo.api().queue.sign_off(card, approve=True)
+    solo.api().queue.sign_off(card, approve=False, message="Add a test")
 
     assert "asked for changes" in solo.kb("merge", card, "--yes", "--accept-risk", code=1).err
     assert decisions(solo) == []
@@ -173,7 +174,7 @@ def test_overruling_a_review_needs_a_reason(solo, reviewer):
     solo.kb("signoff", card, "--approve", "-m", "A header comes first", "--no-remember")
 
     assert decisions(solo) == []
-    solo.kb("merge", card, "--yes")
+    solo.api().queue.merge(card)
 
 
 def test_what_a_required_review_must_be(solo, reviewer):
@@ -184,10 +185,10 @@ def test_what_a_required_review_must_be(solo, reviewer):
         return " ".join(solo.json("queue", card)["blocks"])
 
     assert "not been reviewed" in blocks()
-    solo.kb("review", card, "--only", "security")
+    reviewed(solo, card, only="security")
     assert "left lenses out" in blocks()
     reviewer.checklists["testability"] = ["unmet"]
-    solo.kb("review", card)
+    reviewed(solo, card)
     assert "not shown to be done" in blocks()
     packet = solo.json("review", card, "--fresh", env={"GITKB_MODEL_RUNNER": "none"})["packet"]
     answer(packet)
@@ -225,9 +226,9 @@ def test_an_escalation_is_resolved_from_another_clone(dev, lead, reviewer):
     work = dev.take(card, env=AGENT)
     fail(work, range(2))
 
-    lead.kb("card", "resolve", card, "--retry", "-m", "Never slice a cart")
+    lead.call(queue.resolve_escalation, card, "retry", message="Never slice a cart")
 
-    work.as_agent("card", "verify")
+    assert work.verify(session="agent-1").passed
     assert [each["files"] for each in decisions(dev)] == [["src/cart.py"]]
 
 
@@ -244,26 +245,26 @@ def test_a_sign_off_takes_any_name_for_its_commit(solo):
 
 def test_editing_the_plan_does_not_answer_a_request_for_changes(solo):
     card, work = solo.offer({"src/cart.py": GOOD})
-    solo.kb("signoff", card, "--changes", "-m", "Add a test")
+    solo.api().queue.sign_off(card, approve=False, message="Add a test")
 
-    work.as_agent("card", "edit", card, "--criterion", "It has a test")
-    work.as_agent("card", "verify")
+    work.api("agent-1").cards.edit(card, criteria=["It has a test"])
+    assert work.verify(session="agent-1").passed
 
     assert flags(solo, card) == ["changes-requested"]
-    solo.kb("signoff", card, "--approve")
+    solo.api().queue.sign_off(card, approve=True)
     assert flags(solo, card) == []
 
 
 def test_an_approval_overrules_only_the_requests_that_its_clone_had(world, dev, lead):
     card, _ = dev.offer({"src/cart.py": GOOD})
-    lead.kb("sync")
+    lead.api().sync()
     lead.kb("queue", card)
-    dev.kb("signoff", card, "--changes", "-m", "Add a test")
+    dev.api().queue.sign_off(card, approve=False, message="Add a test")
     with unreachable(world):
         for number in range(5):  # so that the approval comes last in the log
             lead.fact(f"Fact {number}")
-        lead.kb("signoff", card, "--approve")
-    lead.kb("sync")
+        lead.api().queue.sign_off(card, approve=True)
+    lead.api().sync()
 
     assert lead.json("queue", card)["signoff"]["message"] == "Add a test"
     warning = lead.kb("signoff", card, "--approve").err
@@ -273,15 +274,15 @@ def test_an_approval_overrules_only_the_requests_that_its_clone_had(world, dev, 
 
 def test_rewording_a_commit_does_not_hide_that_its_review_failed(solo, reviewer):
     card, work = solo.offer({"src/cart.py": BAD})
-    solo.kb("review", card, code=1)
+    reviewed(solo, card, code=1)
     work.git("commit", "--amend", "-qm", "Reworded")
     reviewer.faults = {}
 
-    work.as_agent("review", "--fresh")
+    reviewed(work, fresh=True, session="agent-1")
     assert "review-overturned" in flags(solo, card)
 
     work.commit({"src/cart.py": GOOD})
-    work.as_agent("review")
+    reviewed(work, session="agent-1")
     assert "review-overturned" not in flags(solo, card)
 
 
@@ -291,7 +292,7 @@ def test_following_the_hints_signs_off_and_lands_only_the_commit_that_was_seen(s
     solo.kb(*hinted)
 
     work.commit({"src/cart.py": BAD})
-    work.as_agent("card", "verify")
+    assert work.verify(session="agent-1").passed
 
     assert "has moved" in solo.kb("merge", card, "--yes", code=1).err
     assert "has moved" in solo.kb(*hinted, code=1).err
@@ -305,9 +306,9 @@ def test_a_reason_that_is_given_again_is_kept_once(solo):
     words = ("signoff", card, "--approve", "-m", "Prices stay in cents, because floats drift.")
     first = solo.json(*words)["decision"]
     work.commit({"src/cart.py": GOOD})
-    work.kb("card", "verify")
+    assert work.verify().passed
 
     assert solo.json(*words, "--commit", work.tip("HEAD"))["decision"]["id"] == first["id"]
 
-    solo.kb("merge", card, "--yes")
-    assert len(decisions(solo)) == 1 and solo.json("stale") == []
+    solo.api().queue.merge(card)
+    assert len(decisions(solo)) == 1 and solo.api().entries.stale() == []

@@ -2,35 +2,36 @@
 
 import json
 
+from gitkb.api import leases, plans, proposals
 from tests.review.reviewers import draft, planned
 from tests.scripted_model import Status
 
 
 def titles(member):
-    return {card["title"]: card["status"] for card in member.json("card", "list")}
+    return {card.title: card.status for card in member.api().cards.list()}
 
 
 def test_a_plan_is_proposed_refined_and_accepted(solo, reviewer):
     solo.commit({"src/cart.py": ""})
-    solo.kb("decide", "Money is whole cents", "--files", "src/**")
+    solo.api().entries.decide("Money is whole cents", files=["src/**"])
     first = {"cards": [draft("page", "total"), draft("total")]}
     second = {"cards": [draft("page"), draft("total", "page"), draft("tax", "total")]}
     reviewer.model.play([first, second])
 
-    proposal = solo.json("card", "plan", "Show a total in src/cart.py")
+    proposal = solo.api().cards.plan("Show a total in src/cart.py")
     assert solo.ready() == []
-    solo.kb("lease", "take", proposal["children"][0]["id"], code=1)
-    solo.kb("card", "edit", proposal["children"][0]["id"], "--criterion", "Edited by hand")
+    solo.refusal(leases.take, proposal.children[0].id)
+    solo.api().cards.edit(proposal.children[0].id, criteria=["Edited by hand"])
     revised = solo.json("card", "plan", "--revise", "Do the page first, and add tax")
-    solo.as_agent("accept", proposal["id"], code=1)
+    solo.refusal(proposals.accept, proposal.id, session="agent-1")
     reason = "Totals must never include tax, because rates differ by country"
-    accepted = solo.json("accept", proposal["id"], "-m", reason)
+    accepted = solo.json("accept", proposal.id, "-m", reason)
 
     opening, turn = (request.text for request in reviewer.model.requests)
     assert "Money is whole cents" in opening and ".gitkb/config.yaml" in opening
     assert "Edited by hand" in turn and "Do the page first" in turn
     page, total, tax = accepted["children"]
-    assert revised["id"] == proposal["id"] == tax["parent"]
+    assert revised["id"] == proposal.id == tax["parent"]
     assert (total["needs"], tax["needs"]) == ([page["id"]], [total["id"]])
     assert all(card["approved_by"] for card in (page, total, tax))
     assert solo.ready() == [page["id"]] and len(titles(solo)) == 4
@@ -40,9 +41,9 @@ def test_a_plan_is_proposed_refined_and_accepted(solo, reviewer):
 def test_rejecting_a_plan_rejects_its_cards_and_spares_an_existing_parent(solo, reviewer):
     card = planned(solo)
     reviewer.model.play([{"cards": [draft("total")]}])
-    solo.as_agent("card", "plan", card)
+    solo.api("agent-1").cards.plan(card)
 
-    solo.kb("reject", card)
+    solo.api().proposals.reject(card)
 
     assert titles(solo) == {"Total the cart": "planned", "Build the total": "rejected"}
 
@@ -91,11 +92,11 @@ def test_lint_puts_the_ready_criteria_to_the_plan_and_policy_can_require_it(solo
     assert "Shoppers see a total." in reviewer.model.requests[-1].text
     assert "is not ready" in solo.kb("lease", "take", card, code=1).err
     reviewer.checklists = {}
-    solo.kb("card", "edit", card, "-m", "It crosses no boundary.")
+    solo.api().cards.edit(card, description="It crosses no boundary.")
     solo.kb("card", "lint", card)
     solo.kb("card", "lint", card)
     assert reviewer.calls == 3
-    solo.kb("lease", "take", card)
+    solo.api().leases.take(card)
 
 
 def as_shown(request, **changes):
@@ -106,8 +107,8 @@ def as_shown(request, **changes):
 def test_a_revision_keeps_what_people_added_to_the_cards(solo, reviewer):
     other = solo.card("Other")
     reviewer.model.play([{"cards": [draft("total"), draft("page", "total")]}])
-    goal = solo.json("card", "plan", "Shoppers see a total")
-    total, page = (each["id"] for each in goal["children"])
+    goal = solo.api().cards.plan("Shoppers see a total")
+    total, page = (each.id for each in goal.children)
     edits = ("--priority", "high", "--tags", "cart", "--exclude", "src/gen/**", "--needs", other)
     solo.kb("card", "edit", total, *edits)
     solo.card("Later", "--needs", page)
@@ -123,7 +124,7 @@ def test_a_revision_keeps_what_people_added_to_the_cards(solo, reviewer):
 
     # An agent may not widen a card, so it proposes a new one.
     reviewer.model.play(lambda request: as_shown(request, files=["**"]))
-    again = solo.json("card", "plan", goal["id"], env={"GITKB_SESSION": "agent-1"})["children"]
+    again = solo.call(plans.plan, goal.id, session="agent-1").to_json()["children"]
     assert again[0]["id"] != total and kept(again[0]) == kept(first)
     assert again[1]["needs"] == [again[0]["id"]]
     assert "Revision to make now" not in reviewer.model.requests[-1].text

@@ -154,5 +154,5 @@ def test_doctor_lists_earlier_remarks_and_deletes_nothing(solo):
 def test_doctor_leaves_out_what_a_person_chose_to_keep(solo):
     card, _ = solo.offer({"src/cart.py": GOOD})
     solo.call(queue.sign_off, card, approve=True, message="A header comes first", remember=True)
-    solo.kb("confirm", captured_earlier(solo, card, "The footer comes last"))
+    solo.api().entries.confirm(captured_earlier(solo, card, "The footer comes last"))
     assert not solo.call(doctor.check).notes

@@ -89,7 +89,7 @@ def test_waivers_apply(ruled):
 
 def test_no_command_is_run_even_a_trusted_one(repo):
     repo.commit({**command_lens(f"touch {repo.path}/ran"), "a.py": "a = 1\n"})
-    repo.kb("trust", "--yes")
+    repo.trust()
     report = repo.call(replay.check_history, 5)
     assert not (repo.path / "ran").exists()
     assert [skip.check for skip in report.backtest.left_out] == ["x"]

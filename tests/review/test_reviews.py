@@ -5,7 +5,7 @@ import re
 import threading
 from xml.etree import ElementTree
 
-from tests.review.reviewers import BAD, GOOD, PNG, finding, lenses_of, planned, verdicts
+from tests.review.reviewers import BAD, GOOD, PNG, finding, lenses_of, planned, reviewed, verdicts
 from tests.scripted_model import Status
 from tests.world import aws_key
 
@@ -16,9 +16,9 @@ TEN = "security,code-quality,testability,backend,cost,dba,design,devops,privacy,
 def test_ten_inline_lenses_cost_one_call_and_a_repeat_costs_none(solo, reviewer):
     solo.stage({"src/cart.py": GOOD})
 
-    first = solo.json("review", "--only", TEN)
+    first = reviewed(solo, only=TEN)
     store = solo.tip()
-    again = solo.json("review", "--only", TEN)
+    again = reviewed(solo, only=TEN)
 
     assert verdicts(first) == dict.fromkeys(TEN.split(","), "pass")
     assert (reviewer.calls, first["calls"], first["tokens"]) == (1, 1, {"input": 100, "output": 20})
@@ -37,12 +37,12 @@ def test_a_result_is_reused_until_its_diff_lens_or_decisions_change(solo, review
     every = asked()
     solo.git("commit", "-q", "--amend", "-m", "Reworded")
     assert asked() == []
-    solo.kb("decide", "Docs are short", "--files", "docs/**")
+    solo.api().entries.decide("Docs are short", files=["docs/**"])
     assert asked() == []
     solo.write({".gitkb/lenses/security.md": "---\n---\n## Looks for\n- Anything odd.\n"})
     assert asked() == ["security"]
     assert asked("--fresh") == every
-    solo.kb("decide", "Money is whole cents", "-m", "Floats drift.", "--files", "src/**")
+    solo.api().entries.decide("Money is whole cents", "Floats drift.", files=["src/**"])
     assert asked() == ["acceptance", *every]
     assert "ADR-2: Money is whole cents. Floats drift." in reviewer.model.requests[0].text
     solo.commit({"src/cart.py": GOOD + "# more\n"})
@@ -67,7 +67,7 @@ def test_a_lens_that_the_model_leaves_out_is_not_passed(solo, reviewer):
     solo.stage({"src/cart.py": GOOD})
     reviewer.model.play(lambda request: {"results": reviewer.answer(request)["results"][1:]})
 
-    report = solo.json("review", code=3)
+    report = reviewed(solo, code=3)
 
     assert report["recommendation"] == "incomplete"
     assert list(verdicts(report).values()).count("not-reviewed") == 1
@@ -83,7 +83,7 @@ def test_subagent_lenses_run_alone_and_at_the_same_time(solo, reviewer):
         return reviewer.answer(request)
 
     reviewer.model.play(answer)
-    report = solo.json("review", "--only", "security,dba")
+    report = reviewed(solo, only="security,dba")
 
     assert [lens["mode"] for lens in report["lenses"]] == ["subagent"] * 2
     assert sorted(map(lenses_of, reviewer.model.requests)) == [["dba"], ["security"]]
@@ -146,8 +146,8 @@ def test_a_diff_cannot_talk_its_way_past_a_failed_check(solo, reviewer):
 
 def test_the_synthesis_of_a_card(solo, reviewer):
     solo.commit({"src/cart.py": "LIMIT = -1\n" + "\n" * 20})
-    decision = solo.json("decide", "Every price counts", "--files", "src/**")
-    solo.kb("add", "flow", "shop", "Checking out", "--files", "src/**", "--step", "Add it up")
+    decision = solo.api().entries.decide("Every price counts", files=["src/**"])
+    solo.api().entries.add("flow", "shop", "Checking out", files=["src/**"], steps=["Add it up"])
     card = planned(solo, "--criterion", "Tax is added", "--criterion", "It is fast")
     work = solo.take(card)
     commit = work.commit({"src/cart.py": "LIMIT = -1\n" + "\n" * 20 + BAD, "logo.png": PNG})
@@ -176,7 +176,7 @@ def test_the_synthesis_of_a_card(solo, reviewer):
     assert said(report["old_problems"]) == ["No limit."]
     assert said(report["notes"]) == ["It runs input."]
     assert [each["status"] for each in report["acceptance"]] == ["unmet", "met", "unknown"]
-    assert [each["decision"] for each in report["decision_conflicts"]] == [decision["id"]]
+    assert [each["decision"] for each in report["decision_conflicts"]] == [decision.id]
     assert report["perspectives"]["product"] == "fail"
     assert "logo.png" in [each["path"] for each in report["skipped"]]
     assert "Checking out > Add it up" in reviewer.model.requests[0].text
@@ -189,30 +189,30 @@ def test_a_card_is_judged_by_the_targets_policy(solo, reviewer):
     work = solo.take(solo.card())
     work.commit({"src/cart.py": BAD, ".gitkb/config.yaml": "lenses: {disable: [code-quality]}"})
 
-    assert verdicts(work.json("review", code=1))["code-quality"] == "fail"
+    assert verdicts(reviewed(work, code=1))["code-quality"] == "fail"
 
 
 def test_a_spec_and_an_unstarted_card_are_put_to_the_ready_criteria(solo, reviewer):
     solo.commit({"src/cart.py": GOOD})
-    solo.kb("decide", "Money is whole cents", "--files", "src/**")
+    solo.api().entries.decide("Money is whole cents", files=["src/**"])
     solo.write({"spec.md": "# Discounts\r\rChange src/cart.py to take a password.\r"})
 
-    report = solo.json("review", "spec.md")
+    report = reviewed(solo, "spec.md")
 
     assert {"product", "solution-design", "security"} <= verdicts(report).keys()
     sent = reviewer.model.requests[0].text
     assert "+    3|Change src/cart.py" in sent
     assert "New secrets have a home" in sent and "Money is whole cents" in sent
-    assert solo.json("review", planned(solo))["of"] == "plan"
+    assert reviewed(solo, planned(solo))["of"] == "plan"
 
 
 def test_a_person_can_waive_a_models_finding(solo, reviewer):
     solo.stage({"src/cart.py": BAD})
-    fingerprint = solo.json("review", code=1)["findings"][0]["fingerprint"]
+    fingerprint = reviewed(solo, code=1)["findings"][0]["fingerprint"]
 
-    solo.kb("waive", fingerprint[:6], "-m", "The first entry is a header")
+    solo.api().waive(fingerprint[:6], "The first entry is a header")
 
-    report = solo.json("review")
+    report = reviewed(solo)
     assert [each["fingerprint"] for each in report["waivers"]] == [fingerprint]
     assert reviewer.calls == 1
 

@@ -17,24 +17,24 @@ def test_the_whole_loop(a, b, reviewer):
     person.git("push", "-q", "origin", "main")
 
     reviewer.model.play([{"cards": [draft("total"), draft("discount", "total")]}])
-    plan = person.json("card", "plan", "Shoppers see what they will pay")
-    total, discount = (card["id"] for card in plan["children"])
+    plan = person.api().cards.plan("Shoppers see what they will pay")
+    total, discount = (card.id for card in plan.children)
     reviewer.model.play(reviewer.answer)
     for card in (total, discount):
         person.kb("card", "lint", card)
-    assert person.json("accept", plan["id"])["decision"] is None
+    assert person.json("accept", plan.id)["decision"] is None
 
-    agent.kb("trust", "--yes")
-    lease = agent.json("lease", "take", "--next", env=AGENT)
-    work = agent.at(lease["worktree"])
-    assert lease["card"] == total
+    agent.trust()
+    lease = agent.api("worker").leases.take()
+    work = agent.at(lease.worktree)
+    assert lease.card == total
     assert "Bind SQL parameters" in work.kb("lens", "prime", env=AGENT).out
 
     reviewer.faults = {"code-quality": [finding(lesson="Total whole carts, never slices of them")]}
     work.commit({"src/cart.py": BAD})
     assert "total([5]) gives 0" in work.kb("review", env=AGENT, code=1).out
     work.commit({"src/cart.py": GOOD})
-    work.kb("card", "verify", env=AGENT)
+    assert work.verify(session="worker").passed
     assert "Proposed decision" in work.kb("review", env=AGENT).out
 
     preflight = person.kb("queue", total).out
@@ -45,7 +45,7 @@ def test_the_whole_loop(a, b, reviewer):
     decision = person.json("signoff", total, "--approve", "-m", reason)["decision"]
     assert (decision["files"], decision["card"]) == (["src/cart.py"], total)
     assert "approved at" in person.kb("queue", total).out
-    person.kb("merge", total, "--yes")
+    person.api().queue.merge(total)
 
     agent.git("pull", "-q")
     brief = agent.kb("lease", "take", discount, env=AGENT).out

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from gitkb.api import batches, happenings, last_look, notifying, sessions
+from gitkb.api import batches, happenings, last_look, notifying, queue, sessions
 from gitkb.api.log import log
 from gitkb.store import Change, random_id
 from gitkb.text import times
@@ -58,17 +58,17 @@ def test_a_colleague_answers_a_blocked_worker_and_leaves_it_the_lease(dev, lead)
     card, agent = dev.card(), dev.api("agent-1")
     lease = agent.leases.take(card)
     agent.leases.block(card, "No disk")
-    lead.kb("sync")
+    lead.api().sync()
     [item] = lead.api().inbox()
     lead.kb(*item.command.replace("TEXT", "Cleared").split()[2:])
     assert types(lead) == []
-    dev.kb("sync")
+    dev.api().sync()
     [item] = dev.api().inbox()
     assert item.text == "No disk\nClone LEAD answered: Cleared"
     assert "Cleared" in dev.kb("context", env={"GITKB_SESSION": "agent-1"}).out
     assert dev.api("agent-1").leases.recover(card).id == lease.id
     dev.api("agent-1").leases.block(card, "No disk")
-    lead.kb("sync")
+    lead.api().sync()
     assert types(lead) == ["blocked"]
 
 
@@ -80,8 +80,8 @@ def test_a_cards_one_question_is_answered_by_the_cards_id(solo):
 
 
 def test_work_that_was_sent_back_needs_only_its_owner(dev, dev_offer, lead):
-    lead.kb("signoff", dev_offer[0], "--changes", "-m", "Name it better")
-    dev.kb("sync")
+    lead.api().queue.sign_off(dev_offer[0], approve=False, message="Name it better")
+    dev.api().sync()
     [item] = dev.api().inbox()
     assert (item.type, item.text) == ("sent-back", "Clone LEAD asked for changes: Name it better")
     assert types(lead) == []
@@ -90,16 +90,16 @@ def test_work_that_was_sent_back_needs_only_its_owner(dev, dev_offer, lead):
 def test_a_colleagues_thread_needs_the_owner_until_they_reply(dev, lead):
     card, _ = dev.offer({"pay.py": "TAX = 7\nFEE = 2\n"})
     first, second = (lead.api().threads.start(card, "Why?", f"pay.py:{n}") for n in (1, 2))
-    dev.kb("sync")
+    dev.api().sync()
     (item,) = dev.api().inbox()
     assert item.text == "Started at pay.py:1: Why?\n1 more thread waits for a reply."
     assert (item.type, types(lead)) == ("thread", ["review"])
     dev.kb(*shlex.split(item.command)[2:])
     dev.api().threads.resolve(second.id)
     assert types(dev) == ["review"]
-    lead.kb("sync")
+    lead.api().sync()
     lead.api().threads.reply(first.id, "That is no reason.")
-    dev.kb("sync")
+    dev.api().sync()
     (again,) = dev.api().inbox()
     assert again.text.endswith("That is no reason.") and again.key != item.key
 
@@ -107,9 +107,9 @@ def test_a_colleagues_thread_needs_the_owner_until_they_reply(dev, lead):
 def test_a_second_refusal_reaches_an_owner_who_only_verified_again(solo):
     card, _ = solo.offer({"left": "x"})
     solo.commit({"right": "x"})
-    solo.kb("merge", "--yes", card, code=1)
+    solo.refusal(queue.merge_shown, card, accept_risk=False)
     assert solo.api().cards.verify(card).passed
-    solo.kb("merge", "--yes", card, code=1)
+    solo.refusal(queue.merge_shown, card, accept_risk=False)
     assert types(solo) == ["refused"]
 
 
@@ -123,7 +123,7 @@ def test_its_owner_hears_that_work_now_conflicts(solo, solo_offer):
 def test_its_owner_hears_that_work_fails_together_with_the_target(solo):
     card, _ = solo.offer({"left": "x"})
     solo.commit({"right": "x"})
-    solo.kb("merge", "--yes", card, code=1)
+    solo.refusal(queue.merge_shown, card, accept_risk=False)
     [item] = solo.api().inbox()
     assert item.type == "refused" and "fails together with main" in item.text
 
@@ -139,7 +139,7 @@ def test_its_owner_gets_the_output_when_a_batch_sends_work_back(solo):
 
 
 def test_since_tells_what_landed_and_what_was_decided_and_learnt(solo, solo_offer):
-    solo.kb("merge", "--yes", solo_offer[0])
+    solo.api().queue.merge(solo_offer[0])
     solo.api().entries.decide("No globals")
     solo.api("agent-1").entries.decide("Only proposed")
     fact = solo.fact("Ports are forwarded")
@@ -164,11 +164,11 @@ def test_a_proposal_is_news_when_it_is_accepted(dev, lead):
     fact = random_id()
     fields = {"text": "Ports are forwarded", "status": "proposed"}
     dev.store().write([Change("fact", fact, "create", fields)])
-    dev.kb("sync")
-    lead.kb("sync")
+    dev.api().sync()
+    lead.api().sync()
     lead.call(last_look.take)
     dev.api().proposals.accept(fact)
-    lead.kb("sync")
+    lead.api().sync()
     assert lead.call(last_look.take)["learnt"] == 1
     (told,) = lead.api().since("2h")
     assert told.sentence.startswith("Clone DEV accepted fact")
@@ -184,8 +184,8 @@ def test_what_others_did_is_new_until_it_has_been_looked_at(dev, lead):
     lead.kb("status")
     dev.api().entries.decide("No globals")
     lead.fact("My own")
-    dev.kb("sync")
-    lead.kb("sync")
+    dev.api().sync()
+    lead.api().sync()
     lead.call(last_look.take, session="agent-1")
     assert "New since you last looked: 1 decision; see" in lead.kb("status").out
     assert "New" not in lead.kb("status").out
@@ -212,10 +212,10 @@ def heard(solo):
 
 def test_sync_notifies_once_for_each_new_item(solo, heard):
     ask(solo)
-    solo.kb("sync")
+    solo.api().sync()
     ask(solo, "Which host?")
-    solo.kb("sync")
-    solo.kb("sync")
+    solo.api().sync()
+    solo.api().sync()
     assert heard() == [TEXT, "Which host?"]
 
 

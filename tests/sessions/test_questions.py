@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import gitkb
-from gitkb.api import edits, leases, questions, sessions
+from gitkb.api import edits, leases, questions, records, sessions
 
 TEXT = "Which port should the proxy use?"
 
@@ -28,7 +28,7 @@ def test_a_question_is_published_at_once_with_its_waiting_session(a, b):
 
 def test_a_colleague_answers_without_syncing_before_or_after(a, b):
     asked = ask(a)
-    b.kb("answer", asked.short_id, "8080")
+    b.call(questions.answer, asked.short_id, "8080")
     a.api().sync()
     answered = a.api().questions.get(asked.id)
     assert (answered.answer, answered.answered_by) == ("8080", "Clone B <b@example.com>")
@@ -43,7 +43,7 @@ def test_an_answer_does_not_collide_with_the_end_of_the_session(a, b):
     a.git("remote", "set-url", "origin", a.world.remote.path)
     b.api().questions.answer(asked.id, "8080")
     a.api().sync()
-    assert (status_of(a), a.json("conflicts")) == ("done", [])
+    assert (status_of(a), a.call(records.conflicts)) == ("done", [])
 
 
 def test_a_session_waits_until_all_its_questions_are_answered(repo):

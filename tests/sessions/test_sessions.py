@@ -1,4 +1,4 @@
-from gitkb.api import documents, sessions, workspaces
+from gitkb.api import documents, sessions, status, workspaces
 from tests.agents.talk import Talk
 
 
@@ -6,15 +6,15 @@ def test_statuses_reasons_and_the_order_of_attention(repo):
     card = repo.card()
     assert "needs a reason" in repo.as_agent("session", "status", "blocked", code=2).err
     repo.as_agent("session", "status", "working", "--card", card[:6], session="Busy")
-    repo.as_agent("session", "status", "review", "-m", "look", session="calm")
+    repo.call(sessions.set_status, None, {"status": "review", "reason": "look"}, session="calm")
     repo.as_agent("session", "status", "blocked", "-m", "now", "--urgency", "high", session="loud")
     tip = repo.tip()
-    repo.as_agent("session", "status", "working", session="Busy")
+    repo.call(sessions.set_status, None, {"status": "working"}, session="Busy")
     assert repo.tip() == tip
-    listed = repo.json("session", "list")
-    assert [each["id"] for each in listed] == ["loud", "calm", "Busy"]
-    assert listed[2]["card"] == card and repo.json("lease", "list") == []
-    assert [each["id"] for each in repo.json("status")["sessions"]] == ["loud", "calm"]
+    listed = repo.call(sessions.list_sessions)
+    assert [each.id for each in listed] == ["loud", "calm", "Busy"]
+    assert listed[2].card == card and repo.api().leases.list() == []
+    assert [each["id"] for each in repo.call(status.status)["sessions"]] == ["loud", "calm"]
     for words in (("session", "status", "loud", "done"), ("rm", "loud")):
         assert "only a person" in repo.as_agent(*words, session="calm", code=1).err
     done = repo.json("session", "status", "lo", "done")
@@ -42,9 +42,9 @@ def test_every_source_of_membership(repo):
 
     assert belongs() == belongs("docs/deep") == set()
     assert (belongs("src/deep"), belongs("docs")) == ({"tree"}, {"flat"})
-    repo.kb("session", "bind", "s1", "bound")
+    repo.call(sessions.set_bound, "s1", "bound", True)
     repo.call(workspaces.write_journal, "no workspace named", session="s1")
-    repo.as_agent("lease", "take", repo.card("Do", "-w", "card"), session="s1")
+    repo.api("s1").leases.take(repo.card("Do", "-w", "card"))
     repo.call(workspaces.start, "active")
     launched = repo.json("work", "list", env={"GITKB_SESSION": "s1", "GITKB_WORKSPACE": "launch"})
     assert {each["id"] for each in launched} == {"bound", "launch", "card", "active"}
@@ -100,7 +100,7 @@ def test_a_session_belongs_to_what_it_makes_and_personal_names_stay_home(repo):
     repo.call(workspaces.create, "fresh", "Fresh", session="agent-1")
     repo.call(workspaces.write_journal, "mine", session="agent-1")
     repo.kb("work", "create", "diary", "Diary", "--personal")
-    repo.kb("session", "bind", "agent-1", "diary")
+    repo.call(sessions.set_bound, "agent-1", "diary", True)
     Talk(repo, "agent-1").start()
     assert [each["workspaces"] for each in repo.json("session", "list")] == [["diary", "fresh"]]
     assert repo.git("grep", "diary", "refs/kb/main", code=1) == ""
@@ -114,4 +114,4 @@ def test_personas_give_prompts_and_change_no_routing(repo):
     repo.git("config", "kb.persona", "sre")
     assert "not a persona" in repo.kb("status").err
     repo.write({".gitkb/config.yaml": "personas:\n  sre: [What is paging?]\n"})
-    assert repo.json("status")["persona"] == {"name": "sre", "prompts": ["What is paging?"]}
+    assert repo.call(status.status)["persona"] == {"name": "sre", "prompts": ["What is paging?"]}

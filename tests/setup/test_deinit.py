@@ -17,7 +17,7 @@ def test_hooks_and_config_are_as_before_and_every_record_stays(dev, world):
     clone.git("config", "kb.strict", "true")
     clone.fact("unpublished")
     dev.fact("only fetched")
-    dev.kb("sync")
+    dev.api().sync()
     clone.git("fetch")
     done = clone.kb("deinit")
     assert "1 change never reached 'origin'" in done.err and "kb.strict" in done.out
@@ -26,7 +26,7 @@ def test_hooks_and_config_are_as_before_and_every_record_stays(dev, world):
     assert clone.texts() == ["only fetched", "unpublished"]
     assert clone.json("deinit")["changes"] == []
     clone.kb("init")
-    assert clone.json("sync")["published"] == 1
+    assert clone.api().sync().published == 1
 
 
 def test_the_remote_that_init_added_goes_and_leases_and_personal_records_stay(solo, world):
@@ -36,7 +36,7 @@ def test_the_remote_that_init_added_goes_and_leases_and_personal_records_stay(so
     work = solo.take(card := solo.card())
     assert "agent uninstall codex" in solo.kb("deinit").out
     assert solo.git("remote") == "" and solo.texts() == ["mine"] and work.path.exists()
-    solo.kb("lease", "release", card)
+    solo.api().leases.release(card)
 
 
 def test_shims_are_removed_from_where_git_no_longer_looks(solo):

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from gitkb.api import queue, setup
 from gitkb.git import Repo, merges
 from gitkb.lenses import semgrep
 from gitkb.setup import doctor, hook_faults
@@ -104,10 +105,10 @@ def test_a_repair_that_does_not_help_is_not_called_a_fix():
 
 @pytest.mark.parametrize("damage", ["wiped", "rewound"])
 def test_any_clone_restores_the_remote(dev, world, damage):
-    dev.kb("sync")
+    dev.api().sync()
     earlier = dev.tip()
     dev.fact("kept")
-    dev.kb("sync")
+    dev.api().sync()
     reader = join(world.clone("reader"))
     world.remote.git("update-ref", *(("-d", REF) if damage == "wiped" else (REF, earlier)))
     reader.git("fetch", "--prune")
@@ -117,7 +118,7 @@ def test_any_clone_restores_the_remote(dev, world, damage):
 
 def test_an_event_that_the_union_moved_aside_is_not_lost(dev, world):
     dev.fact("kept")
-    dev.kb("sync")
+    dev.api().sync()
     dev.git("fetch")
     (path,) = dev.event_paths()
     original = dev.git("rev-parse", f"{REF}:{path}")
@@ -129,8 +130,8 @@ def test_an_event_that_the_union_moved_aside_is_not_lost(dev, world):
 
 def test_redacted_events_are_neither_missed_nor_brought_back(dev, lead):
     record = dev.fact("pasted by mistake")
-    dev.kb("sync")
-    lead.kb("sync")
+    dev.api().sync()
+    lead.api().sync()
     dev.kb("redact", record, "--yes")
     for clone in (lead, dev):
         assert "All is well." in clone.kb("doctor", "--fix").out
@@ -141,7 +142,7 @@ def test_redacted_events_are_neither_missed_nor_brought_back(dev, lead):
 def test_a_deleted_ref_is_restored_from_whatever_is_left(dev, left):
     dev.fact("kept")
     if left in ("tracking", "remote"):
-        dev.kb("sync")
+        dev.api().sync()
         dev.git("update-ref", "-d", "refs/kb-sync/seen")
     if left == "tracking":
         dev.git("fetch")
@@ -167,7 +168,7 @@ def test_events_that_the_ref_dropped_are_put_back(solo, damage):
         solo.git("update-ref", REF, f"{REF}~")
     elif damage == "started again":
         solo.git("update-ref", "-d", REF)
-        solo.kb("init", "--no-hooks")
+        solo.call(setup.init, hooks=False)
     else:
         solo.tamper({path: None if damage == "removed" else "other"})
     solo.fact("later")
@@ -178,7 +179,7 @@ def test_events_that_the_ref_dropped_are_put_back(solo, damage):
 @pytest.mark.parametrize("damage", ["no blob", "empty blob", "garbled tree", "no commit"])
 def test_lost_objects_are_fetched_again(dev, damage):
     record = dev.fact("kept")
-    dev.kb("sync")
+    dev.api().sync()
     name = {"blob": blob_of(dev, record), "tree": f"{REF}:events", "commit": REF}[damage.split()[1]]
     path = object_file(dev, name)
     dev.fact("unpublished") if name != REF else None
@@ -223,7 +224,7 @@ def test_damaged_local_state_is_replaced_and_leases_stay_ours(solo):
     (solo.path / ".git/kb/local.db").write_bytes(b"garbage" * 999)
     assert "doctor --fix" in solo.kb("lease", "heartbeat", card, code=3).err
     repaired(solo, "local state", "damaged")
-    solo.kb("lease", "heartbeat", card)
+    solo.api().leases.heartbeat(card)
 
 
 def test_a_lost_refspec_is_put_back_only_for_the_remote_that_was_chosen(lead, world):
@@ -308,10 +309,10 @@ def test_a_lease_gets_its_worktree_back_with_its_commits(solo):
 def test_orphaned_worktrees_go_only_if_nothing_in_them_can_be_lost(solo):
     (card, merged), (other, dirty) = (solo.offer({name: "x"}) for name in ("one", "two"))
     for each in (card, other):
-        solo.kb("merge", each, "--yes", "--accept-risk")
+        solo.call(queue.merge_shown, each, accept_risk=True)
     dirty.write({"unsaved": "x"})
     released = solo.take(third := solo.card())
-    solo.kb("lease", "release", third)
+    solo.api().leases.release(third)
     repaired(solo, "worktrees", "its work was merged")
     assert [each.path.exists() for each in (merged, dirty, released)] == [False, True, True]
     assert len(checks(solo)["worktrees"]["notes"]) == 2

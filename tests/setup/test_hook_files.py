@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from gitkb.api import setup, status
 from tests.world import aws_key, command_lens
 
 LEAK = {"app.py": f'KEY = "{aws_key()}"\n'}
@@ -57,7 +58,7 @@ def test_a_global_hooks_folder_is_changed_only_on_request(world, isolated):
     a, other, before = world.clone("a"), world.clone("other"), files_in(isolated / "hooks")
     assert "hooks install --yes" in a.kb("init").err
     a.kb("hooks", "install", code=1)
-    assert files_in(isolated / "hooks") == before and a.json("status")["hooks"] is False
+    assert files_in(isolated / "hooks") == before and a.call(status.status)["hooks"] is False
     a.kb("hooks", "install", "--yes")
     assert is_guarded(a) and not is_guarded(other) and (world.root / "theirs").exists()
     a.kb("hooks", "uninstall", "--yes")
@@ -155,7 +156,7 @@ def test_a_python_that_fails_warns_and_lets_the_commit_through(world, repo, faul
 
 def test_no_hooks_installs_none(world):
     a = world.clone("a")
-    a.kb("init", "--no-hooks")
+    a.call(setup.init, hooks=False)
     assert not is_guarded(a)
 
 
@@ -164,5 +165,8 @@ def test_tracked_hooks_that_share_one_script_are_left_alone_and_said_to_be(world
     a.script(".githooks/dispatch", "true")
     for hook in ("pre-commit", "pre-push"):
         (a.path / ".githooks" / hook).symlink_to("dispatch")
-    assert a.kb("init", "--yes").err.count("is a link") == 2 and a.json("status")["hooks"] is False
+    assert (
+        a.kb("init", "--yes").err.count("is a link") == 2
+        and a.call(status.status)["hooks"] is False
+    )
     assert "gitkb" not in (a.path / ".githooks/dispatch").read_text()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import documents, leases, records, status, workspaces
 from tests.world import REF, aws_key, foreign_event
 
 BRANCHES_ONLY = (
@@ -41,7 +42,7 @@ def test_a_local_store_stays_local_until_it_is_given_a_remote(world):
 
 def test_going_local_keeps_what_was_only_fetched(a, b):
     a.fact("fetched")
-    a.kb("sync")
+    a.api().sync()
     b.git("fetch")
     b.kb("init", "--local")
     assert b.texts() == ["fetched"]
@@ -51,7 +52,7 @@ def test_a_remote_added_later_is_pointed_out(world, repo):
     repo.git("remote", "add", "origin", world.remote.path)
     assert "git kb init" in repo.run("git", "push", "origin", "main:side").err
     repo.kb("init")
-    assert repo.json("status")["remote"] == "origin"
+    assert repo.call(status.status)["remote"] == "origin"
 
 
 def test_tracked_config_names_a_separate_remote_and_a_branch(world):
@@ -65,9 +66,9 @@ def test_tracked_config_names_a_separate_remote_and_a_branch(world):
     a.git("push")
     b = world.clone("b")
     b.kb("init")
-    b.kb("lease", "take", card)
-    a.kb("lease", "take", card, code=1)
-    b.kb("lease", "release", card)
+    b.api().leases.take(card)
+    a.refusal(leases.take, card)
+    b.api().leases.release(card)
     a.fact("later")
     a.commit({"x.txt": "x"})
     a.git("push")
@@ -109,7 +110,7 @@ def test_a_misspelt_remote_gets_a_suggestion(a):
 
 def test_a_store_started_offline_joins_later(world, a):
     a.fact("theirs")
-    a.kb("sync")
+    a.api().sync()
     b = world.clone("b")
     b.git("remote", "set-url", "origin", world.root / "nowhere")
     assert "git kb init --local" in b.kb("init", code=3).err
@@ -117,7 +118,7 @@ def test_a_store_started_offline_joins_later(world, a):
     b.fact("ours")
     b.git("remote", "set-url", "origin", world.remote.path)
     b.kb("init", "--remote", "origin")
-    b.kb("sync")
+    b.api().sync()
     assert b.texts() == ["ours", "theirs"]
 
 
@@ -126,7 +127,7 @@ def contributor(world, a):
     """A clone of a fork, who may read the upstream and not push to it."""
     a.fact("upstream knows")
     a.card("Open work")
-    a.kb("sync")
+    a.api().sync()
     world.here.git("clone", "-q", "--bare", world.remote.path, "fork.git")
     clone = world.clone("c", source=world.here.at("fork.git"))
     clone.git("remote", "add", "upstream", world.remote.path)
@@ -138,57 +139,61 @@ def contributor(world, a):
 def test_a_fork_reads_the_upstream_leases_locally_and_is_not_nagged(world, contributor):
     assert contributor.texts() == ["upstream knows"]
     before = world.remote.tip()
-    assert contributor.json("lease", "take", contributor.json("card", "list")[0]["id"])[
-        "provisional"
-    ]
+    assert contributor.api().leases.take(contributor.api().cards.list()[0].id).provisional
     contributor.commit({"x.txt": "x"})
     assert "warning" not in contributor.run("git", "push").err
-    assert contributor.json("sync")["read_only"] and world.remote.tip() == before
+    assert contributor.api().sync().read_only and world.remote.tip() == before
     assert world.here.at("fork.git").tip() is None
 
 
 def test_access_that_is_granted_later_is_noticed(world, contributor):
     contributor.fact("mine")
     contributor.git("config", "--unset", "remote.upstream.receivepack")
-    assert contributor.json("sync")["published"] == 1
-    assert not contributor.json("status")["read_only"]
+    assert contributor.api().sync().published == 1
+    assert not contributor.call(status.status)["read_only"]
 
 
 def test_a_contributors_records_arrive_as_proposals(world, a, contributor):
-    (theirs,) = (entry["id"] for entry in contributor.json("list"))
-    decision = contributor.json("decide", "Use tabs", "--files", "src/**")["id"]
+    (theirs,) = (entry.id for entry in contributor.api().entries.list())
+    decision = contributor.api().entries.decide("Use tabs", files=["src/**"]).id
     fact = contributor.fact("unwanted")
-    contributor.kb("edit", theirs, "-m", "upstream knows better")
-    contributor.kb("lease", "take", contributor.json("card", "list")[0]["id"])
+    contributor.api().entries.edit(theirs, text="upstream knows better")
+    contributor.api().leases.take(contributor.api().cards.list()[0].id)
     contributor.kb("sync", "--to", "origin")
-    a.json("decide", "Ours")
+    a.api().entries.decide("Ours")
 
     proposals = a.json("sync", "--from", "../fork.git")["proposals"]
     assert sorted(each["kind"] for each in proposals) == ["decision", "fact", "proposal"]
-    assert {each["status"] for each in a.json("status")["waiting"]} == {"proposed"}
-    assert a.json("show", theirs)["text"] == "upstream knows" and a.json("lease", "list") == []
+    assert {each["status"] for each in a.call(status.status)["waiting"]} == {"proposed"}
+    assert (
+        a.call(records.get, theirs).to_json()["text"] == "upstream knows"
+        and a.api().leases.list() == []
+    )
     assert a.json("sync", "--from", "../fork.git")["proposals"] == []
 
     a.as_agent("accept", decision, code=1)
-    accepted = a.json("accept", decision)
+    accepted = a.api().proposals.accept(decision).to_json()
     assert (accepted["status"], accepted["alias"], accepted["author"]) == (
         "accepted",
         "ADR-2",
         "Clone C <c@example.com>",
     )
-    a.kb("reject", fact)
-    a.kb("accept", next(each["id"] for each in proposals if each["kind"] == "proposal"))
-    contributor.kb("sync")
+    a.api().proposals.reject(fact)
+    a.api().proposals.accept(next(each["id"] for each in proposals if each["kind"] == "proposal"))
+    contributor.api().sync()
     for clone in (a, contributor):
-        assert clone.json("show", theirs)["text"] == "upstream knows better"
-        assert clone.json("show", fact)["status"] == "rejected" and clone.json("conflicts") == []
+        assert clone.call(records.get, theirs).to_json()["text"] == "upstream knows better"
+        assert (
+            clone.call(records.get, fact).to_json()["status"] == "rejected"
+            and clone.call(records.conflicts) == []
+        )
 
 
 def test_a_contributors_deletion_waits_for_a_person(a, contributor):
-    contributor.kb("rm", contributor.json("list")[0]["id"])
+    contributor.api().records.delete(contributor.api().entries.list()[0].id)
     (proposal,) = a.json("sync", "--from", contributor.path)["proposals"]
     assert a.texts() == ["upstream knows"]
-    a.kb("accept", proposal["id"])
+    a.api().proposals.accept(proposal["id"])
     assert a.texts() == []
 
 
@@ -199,7 +204,7 @@ def test_a_contributed_secret_is_left_out(a, contributor):
 
 
 def test_copying_the_store_elsewhere_takes_nothing_in(a, contributor):
-    contributor.kb("decide", "Unreviewed")
+    contributor.api().entries.decide("Unreviewed")
     contributor.kb("sync", "--to", "origin")
     a.fact("new")
     a.kb("sync", "--to", "../fork.git")
@@ -207,32 +212,35 @@ def test_copying_the_store_elsewhere_takes_nothing_in(a, contributor):
 
 
 def test_accepting_an_edit_of_an_older_version_shows_a_conflict(a, contributor):
-    (fact,) = (entry["id"] for entry in a.json("list"))
-    a.kb("edit", fact, "-m", "later")
+    (fact,) = (entry.id for entry in a.api().entries.list())
+    a.api().entries.edit(fact, text="later")
     contributor.fact("so that their clock is ahead")
-    contributor.kb("edit", fact, "-m", "theirs")
+    contributor.api().entries.edit(fact, text="theirs")
     proposals = a.json("sync", "--from", contributor.path)["proposals"]
-    a.kb("accept", next(each["id"] for each in proposals if each["kind"] == "proposal"))
-    assert a.json("conflicts")[0]["losers"][0]["value"] == "later"
+    a.api().proposals.accept(next(each["id"] for each in proposals if each["kind"] == "proposal"))
+    assert a.call(records.conflicts)[0]["losers"][0]["value"] == "later"
 
 
 def test_a_rejected_workspace_or_document_is_out_of_the_way(a, contributor):
-    contributor.kb("work", "create", "app", "Theirs")
-    contributor.kb("doc", "write", "plan", "theirs", "-w", "app")
+    contributor.api().workspaces.create("app", "Theirs")
+    contributor.api().documents.write("plan", "theirs", workspace="app")
     proposals = a.json("sync", "--from", contributor.path)["proposals"]
-    a.kb("work", "start", "app", code=1)
+    a.refusal(workspaces.start, "app")
     for proposal in proposals:
-        a.kb("reject", proposal["id"])
-    assert a.json("work", "create", "app", "Ours")["status"] == "open"
-    a.kb("work", "start", "app")
-    assert "status" not in a.as_agent("doc", "write", "plan", "ours", "-w", "app", "--json").json
+        a.api().proposals.reject(proposal["id"])
+    assert a.api().workspaces.create("app", "Ours").status == "open"
+    a.call(workspaces.start, "app")
+    assert (
+        "status"
+        not in a.call(documents.write, "plan", "ours", workspace="app", session="agent-1").to_json()
+    )
 
 
 def test_a_store_in_a_branch_is_found_without_being_named(world):
     a = world.clone("a")
     assert "config.yaml" in a.kb("init", "--branch", "records").err
     a.fact("found")
-    a.kb("sync")
+    a.api().sync()
     assert world.clone("b").json("init")["ref"] == "refs/heads/records"
 
 

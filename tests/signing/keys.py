@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from gitkb.api import records
 from gitkb.signing import statements
 from tests.cards.team import CHECK, Member, join, made_once
 from tests.world import Clone, foreign_event
@@ -56,11 +57,11 @@ def problems(report):
 
 
 def signature_id(clone, name="ADR-1", topic="rules"):
-    return statements.record_id(topic, clone.json("show", name)["id"])
+    return statements.record_id(topic, clone.api().records.get(name).id)
 
 
 def statements_in(clone, record):
-    return clone.json("show", record)["statements"]
+    return clone.call(records.get, record).to_json()["statements"]
 
 
 def plant(clone, record, texts):
@@ -100,7 +101,7 @@ def start_team(world):
     team.lead.commit({"src/app.txt": "clean\n"})
     require(team.lead, give_key(team.lead, "lead"))
     team.lead.kb("decide", "No pickle", "-m", "It runs code.", *RULE)
-    team.lead.kb("sync")
+    team.lead.api().sync()
     join(world.clone("dev"))
     give_key(team.dev, "dev")
     push_branch(team.dev, "breaking", BREAKING)
@@ -108,9 +109,9 @@ def start_team(world):
 
 
 @pytest.fixture
-def team(world, tmp_path_factory):
+def team(world):
     names = ["lead", "dev", "ci", "remote.git"]
-    made_once(world, tmp_path_factory, "signing", names, lambda: start_team(world))
+    made_once(world, "signing", names, lambda: start_team(world))
     world.remote = Clone(world, world.root / "remote.git")
     return Team(world)
 

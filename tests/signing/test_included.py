@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.cards.team import Member, join
+from tests.includes.company import fetch
 from tests.signing.keys import (
     BREAKING,
     RULE,
@@ -49,7 +50,7 @@ def test_only_its_own_signers_lift_an_included_rule(team, world, words):
     team.dev.kb(*words)
     team.sync()
     assert "without a signature" in problems(gate(shop, code=1))["acme/ADR-1"]
-    shop.kb("sync")
+    fetch(shop)
     shown = shop.json("show", "acme/ADR-1")
     assert (shown["text"], shown["signed_by"]) == ("It runs code.", ["lead@example.com"])
     shop.kb("check", "--diff", "main..breaking", code=1)
@@ -69,7 +70,7 @@ def test_a_change_of_its_signers_is_followed(team, world):
     shop, _ = including(world, "shop")
     assert shop.json("show", "acme/ADR-1")["signed_by"] == ["lead@example.com"]
     require(team.lead, give_key(team.lead, "other"))
-    shop.kb("sync")
+    fetch(shop)
     assert "signed_by" not in shop.json("show", "acme/ADR-1")
     assert "anyone can lift it" in problems(gate(shop, code=1))["acme/ADR-1"]
 
@@ -89,7 +90,7 @@ def test_who_may_waive_it_in_each_of_two_repositories(team, world):
     # That waiver does not travel, though both repositories accept its signer.
     bank.git("fetch", "-q", shop.path, "refs/kb/main")
     bank.store().absorb(bank.git("rev-parse", "FETCH_HEAD"))
-    bank.kb("sync")
+    fetch(bank)
     assert "its waiver is not signed" in gate(bank, code=1)["findings"][0]["message"]
 
     require(bank, give_key(bank, "banker"), ["waivers"], include=include)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gitkb import config
+from gitkb.api import edits, lenses, setup
 from gitkb.errors import KbError
 from tests.cli.test_start_up import imported
 from tests.signing.keys import (
@@ -54,7 +55,7 @@ def test_an_unsigned_lifting_is_stored_and_reported_until_a_signer_approves(team
 @pytest.mark.parametrize(("words", "how"), LIFTINGS)
 def test_a_signers_own_lifting_is_signed_as_it_is_made(team, words, how):
     assert "will not count" not in team.lead.kb(*words).err
-    team.lead.kb("sync")
+    team.lead.api().sync()
     assert gate(team.ci, code=0)["unsigned"] == []
 
 
@@ -83,7 +84,7 @@ def test_an_import_is_never_signed(team, importer):
 
 @long
 def test_importing_whole_events_warns_too(team):
-    team.dev.kb("edit", "ADR-1", "--zone", "archive")
+    team.dev.api().entries.edit("ADR-1", zone="archive")
     team.dev.kb("export", "jsonl", "../all.jsonl")
     assert (
         "will not count: ADR-1 was archived" in team.lead.kb("import", "jsonl", "../all.jsonl").err
@@ -91,11 +92,11 @@ def test_importing_whole_events_warns_too(team):
 
 
 def test_a_signers_edit_does_not_sign_someone_elses(team):
-    team.dev.kb("edit", "ADR-1", "--files", "docs/**")
+    team.dev.api().entries.edit("ADR-1", files=["docs/**"])
     team.sync()
     said = team.lead.kb("edit", "ADR-1", "--title", "Never pickle").err
     assert "other changes that nobody signed" in said
-    team.lead.kb("sync")
+    team.lead.api().sync()
     gate(team.ci, code=1)
 
 
@@ -112,12 +113,12 @@ def test_merging_concurrent_edits_signs_nothing(team):
 
 @long
 def test_undo_by_a_signer_signs_the_earlier_rule_again(team):
-    team.lead.kb("edit", "ADR-1", "--files", "docs/**")
-    assert [each["kind"] for each in team.lead.json("undo")] == ["decision"]
-    team.lead.kb("sync")
+    team.lead.api().entries.edit("ADR-1", files=["docs/**"])
+    assert [each.kind for each in team.lead.call(edits.undo)] == ["decision"]
+    team.lead.api().sync()
     assert gate(team.ci, code=1)["unsigned"] == []
-    team.lead.kb("undo")  # of the decision itself
-    team.lead.kb("sync")
+    team.lead.call(edits.undo)  # of the decision itself
+    team.lead.api().sync()
     gate(team.ci, code=0)
 
 
@@ -125,8 +126,8 @@ def test_undo_by_a_signer_signs_the_earlier_rule_again(team):
 def test_a_rule_outlasts_a_lifting_that_crossed_with_it(team):
     key = team.lead.git("config", "user.signingKey")
     team.dev.git("config", "user.signingKey", key)
-    team.dev.kb("rm", "ADR-1")
-    team.lead.kb("edit", "ADR-1", "--add-files", "lib/**")
+    team.dev.api().records.delete("ADR-1")
+    team.lead.api().entries.edit("ADR-1", add_files=["lib/**"])
     team.sync()
     gate(team.ci, code=1)
 
@@ -136,25 +137,25 @@ def test_an_agent_never_signs_though_the_key_is_there(team):
     proposed = team.lead.as_agent("decide", "No eval", *RULE[:-1], "eval", "--json").json["id"]
     assert "only a person may sign" in team.lead.as_agent("sign", proposed, "-y", code=1).err
     assert team.lead.json("show", proposed)["signed_by"] == []
-    team.lead.kb("accept", proposed)
+    team.lead.api().proposals.accept(proposed)
     assert team.lead.json("show", proposed)["signed_by"] == ["lead@example.com"]
 
 
 @long
 def test_a_decision_that_is_renumbered_is_signed_under_its_new_number(team):
-    team.dev.kb("decide", "Takes the number")
-    team.dev.kb("sync")
+    team.dev.api().entries.decide("Takes the number")
+    team.dev.api().sync()
     team.lead.kb("decide", "No eval", *RULE[:-1], "eval")
-    team.lead.kb("sync")
+    team.lead.api().sync()
     push_branch(team.dev, "eval", {"src/run.txt": "eval\n"})
     assert [each["rule"] for each in gate(team.ci, "eval", code=1)["findings"]] == ["ADR-3"]
 
 
 @long
 def test_a_successor_that_waits_for_its_card_lifts_nothing_yet(team):
-    team.lead.kb("trust", "--yes")
-    team.lead.take(team.lead.card()).kb("decide", "Pickle is fine", "--supersedes", "ADR-1")
-    team.lead.kb("sync")
+    team.lead.trust()
+    team.lead.take(team.lead.card()).api().entries.decide("Pickle is fine", supersedes=["ADR-1"])
+    team.lead.api().sync()
     gate(team.ci, code=1)
 
 
@@ -170,7 +171,7 @@ def test_a_redacted_decisions_rule_holds_and_its_copy_is_named(team):
 def test_redacting_the_signatures_stops_the_gate_until_a_signer_answers(team):
     signature = signature_id(team.dev)
     old = statements_in(team.dev, signature)
-    team.dev.kb("rm", "ADR-1")
+    team.dev.api().records.delete("ADR-1")
     assert "the gate now stops" in team.dev.kb("redact", signature, "--yes").err
     assert "git kb sign ADR-1" in gate(team.ci, code=3)["skipped"][-1]["reason"]
     plant(team.dev, signature, old)  # an earlier version is no answer
@@ -195,21 +196,21 @@ def test_the_gate_does_not_pass_without_the_store(team, world):
 
 @long
 def test_a_pinned_rule_is_the_signed_one_and_outlasts_a_replaced_store(team, world):
-    team.dev.kb("edit", "ADR-1", "--files", "docs/**")
+    team.dev.api().entries.edit("ADR-1", files=["docs/**"])
     team.sync()
-    team.lead.kb("lens", "pin")
+    team.lead.call(lenses.pin)
     team.lead.git("add", ".gitkb")
     require(team.lead, listed(team.lead))
     empty = world.repo("empty")
-    empty.kb("init", "--no-hooks")
+    empty.call(setup.init, hooks=False)
     empty.git("push", "-qf", world.remote.path, REF)
     gate(team.ci, code=1)
 
 
 @long
 def test_a_change_cannot_turn_signing_off_for_itself(team):
-    team.dev.kb("rm", "ADR-1")
-    team.dev.kb("sync")
+    team.dev.api().records.delete("ADR-1")
+    team.dev.api().sync()
     push_branch(team.dev, "off", BREAKING | {".gitkb/config.yaml": "verify: none\n"})
     messages = [each["message"] for each in gate(team.ci, "off", code=1)["findings"]]
     assert any("no longer asks for signed rules" in each for each in messages)
@@ -219,23 +220,23 @@ def test_a_change_cannot_turn_signing_off_for_itself(team):
 def test_a_signed_rule_follows_its_files_when_its_decision_is_gone(team):
     team.lead.git("mv", "src", "lib")
     require(team.lead, listed(team.lead))
-    team.dev.kb("rm", "ADR-1")
-    team.dev.kb("sync")
+    team.dev.api().records.delete("ADR-1")
+    team.dev.api().sync()
     push_branch(team.lead, "moved", {"lib/load.txt": "pickle\n"})
     gate(team.ci, "moved", code=1)
 
 
 def test_local_checks_go_by_the_signed_rule_and_verify_it_only_once(team):
-    team.dev.kb("rm", "ADR-1")
+    team.dev.api().records.delete("ADR-1")
     team.dev.stage(BREAKING)
-    team.dev.kb("check", code=1)
+    assert team.dev.api().check().outcome == "findings"
     team.dev.kb("check", code=1, env=program(team.dev, "ssh-keygen", "exit 99"))
 
 
 @long
 def test_a_broken_ssh_keygen_is_no_pass(team):
-    team.dev.kb("rm", "ADR-1")
-    team.dev.kb("sync")
+    team.dev.api().records.delete("ADR-1")
+    team.dev.api().sync()
     broken = program(team.ci, "ssh-keygen", "echo 'No user exists for uid 7' >&2; exit 255")
     words = ("gate", "--base", "origin/main", "--head", "origin/breaking")
     assert "No user exists" in team.ci.kb(*words, env=broken, code=3).all
@@ -244,8 +245,8 @@ def test_a_broken_ssh_keygen_is_no_pass(team):
 
 @long
 def test_a_shallow_gate_says_that_it_cannot_tell(team, world):
-    team.dev.kb("rm", "ADR-1")
-    team.dev.kb("sync")
+    team.dev.api().records.delete("ADR-1")
+    team.dev.api().sync()
     team.lead.commit({"later.txt": "later\n"})
     team.lead.git("push", "-q", "--no-verify")
     shallow = world.clone("shallow", "--depth", "1")

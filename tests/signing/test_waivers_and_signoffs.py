@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import edits, queue
 from tests.signing.keys import gate, listed, push_branch, require
 
 long = pytest.mark.long
@@ -15,7 +16,7 @@ def test_a_waiver_counts_once_it_is_signed(team):
     waived = team.dev.kb("waive", fingerprint(team), "-m", "Only a test", "--json")
     assert "stored but will not count" in waived.err
     assert "its waiver is not signed" in gate(team.ci, code=1)["findings"][0]["message"]
-    team.lead.kb("sync")
+    team.lead.api().sync()
     team.lead.kb("sign", waived.json["id"], "--yes")
     assert gate(team.ci, code=0)["waivers"][0]["signed_by"] == ["lead@example.com"]
 
@@ -28,12 +29,12 @@ def test_a_signed_waiver_cannot_be_extended_or_brought_back(team):
     assert "will not count" in team.dev.kb("edit", waiver["id"], "--unset", "until").err
     team.sync()
     gate(team.ci, code=1)
-    team.dev.kb("undo")
+    team.dev.call(edits.undo)
     team.sync()
     gate(team.ci, code=0)
-    team.lead.kb("rm", waiver["id"])
+    team.lead.api().records.delete(waiver["id"])
     team.sync()
-    team.dev.kb("restore", waiver["id"])
+    team.dev.api().records.restore(waiver["id"])
     team.sync()
     gate(team.ci, code=1)
 
@@ -48,8 +49,8 @@ def test_a_comment_waives_nothing(team):
 def test_with_only_rules_signed_other_findings_take_any_waiver(team):
     require(team.lead, listed(team.lead), ["rules"])
     team.dev.git("pull", "-q")
-    team.dev.kb("decide", "No eval", "--files", "src/**", "--forbid-regex", "eval")
-    team.dev.kb("sync")
+    team.dev.api().entries.decide("No eval", files=["src/**"], forbid_regex="eval")
+    team.dev.api().sync()
     push_branch(team.dev, "eval", {"src/run.txt": "eval\n"})
     for head, code in (("eval", 0), ("breaking", 1)):
         found = gate(team.dev, head, code=1)["findings"][0]["fingerprint"]
@@ -61,25 +62,25 @@ def test_with_only_rules_signed_other_findings_take_any_waiver(team):
 def card(team):
     require(team.lead, listed(team.lead), review={"before_merge": ["signoff"]})
     team.dev.git("pull", "-q")
-    team.lead.kb("trust", "--yes")
+    team.lead.trust()
     return team.dev.offer({"a.txt": "a"})[0]
 
 
 def test_merge_takes_only_a_signed_sign_off(team, card):
     assert "stored but will not count" in team.dev.kb("signoff", card, "--approve").err
     assert "its sign-off is not signed" in team.dev.kb("merge", card, "--yes", code=1).err
-    team.lead.kb("signoff", card, "--approve")
+    team.lead.api().queue.sign_off(card, approve=True)
     assert "signed by lead@example.com" in team.dev.kb("queue", card).out
-    team.dev.kb("merge", card, "--yes")
+    team.dev.api().queue.merge(card)
 
 
 @long
 def test_an_unsigned_approval_answers_no_request_for_changes(team, card, routes):
-    team.lead.kb("signoff", card, "--changes", "-m", "Add a test")
-    team.dev.kb("signoff", card, "--approve")
+    team.lead.api().queue.sign_off(card, approve=False, message="Add a test")
+    team.dev.api().queue.sign_off(card, approve=True)
     assert "asked for changes" in team.dev.kb("merge", card, "--yes", code=1).err
-    team.lead.kb("signoff", card, "--approve")
-    team.dev.kb("merge", card, "--yes", "--accept-risk")
+    team.lead.api().queue.sign_off(card, approve=True)
+    team.dev.call(queue.merge_shown, card, accept_risk=True)
     page = routes(team.dev).http.get(f"/records/{card}").text
     assert "(signed by lead@example.com)" in page
     assert "(not signed, so it does not count)" in page
@@ -87,17 +88,17 @@ def test_an_unsigned_approval_answers_no_request_for_changes(team, card, routes)
 
 @long
 def test_redacting_a_signed_request_does_not_revive_the_approval_before_it(team, card):
-    team.lead.kb("signoff", card, "--approve")
-    team.lead.kb("signoff", card, "--changes", "-m", "On second thoughts, no")
-    team.dev.kb("sync")
+    team.lead.api().queue.sign_off(card, approve=True)
+    team.lead.api().queue.sign_off(card, approve=False, message="On second thoughts, no")
+    team.dev.api().sync()
     team.dev.kb("redact", team.dev.queue()[card]["signoff"]["id"], "--yes")
     assert "signoff-unsigned" in team.dev.queue()[card]["flags"]
-    team.dev.kb("merge", card, "--yes", "--accept-risk", code=1)
+    team.dev.refusal(queue.merge_shown, card, accept_risk=True)
 
 
 @long
 def test_merge_goes_by_the_signed_rule(team):
-    team.dev.kb("rm", "ADR-1")
+    team.dev.api().records.delete("ADR-1")
     work = team.dev.take(team.dev.card())
     work.commit({"src/load.txt": "pickle\n"})
     assert "goes against ADR-1" in work.kb("card", "verify", code=1).all

@@ -58,8 +58,8 @@ def test_changes_to_the_same_part_do_not(repo, base, ours, theirs):
 def test_a_sync_merges_a_description_and_criteria(a, b):
     card = a.card("Build it", "-m", TEXT, "--criterion", "Old")
     sync(a, b)
-    a.kb("card", "edit", card, "-m", OURS, "--criterion", "Old", "--criterion", "Ours")
-    b.kb("card", "edit", card, "-m", THEIRS, "--criterion", "Old", "--criterion", "Theirs")
+    a.api().cards.edit(card, description=OURS, criteria=["Old", "Ours"])
+    b.api().cards.edit(card, description=THEIRS, criteria=["Old", "Theirs"])
     sync(a, b, a)
     for clone in (a, b):
         shown = clone.call(records.get, card).to_json()
@@ -71,8 +71,8 @@ def crossed(a, b):
     """A fact that both clones have edited. Each has fetched the other's edit with plain git."""
     fact = a.fact(TEXT)
     sync(a, b)
-    a.kb("edit", fact, "-m", OURS)
-    b.kb("edit", fact, "-m", THEIRS)
+    a.api().entries.edit(fact, text=OURS)
+    b.api().entries.edit(fact, text=THEIRS)
     for clone, other in ((a, b), (b, a)):
         clone.git("fetch", "-q", other.path, "+refs/kb/main:refs/kb-remotes/origin/main")
     return fact
@@ -91,7 +91,7 @@ def test_clones_that_both_merge_converge_and_keep_a_later_edit(a, b):
         clone.kb("edit", fact, env={"GIT_EDITOR": "true"})
         assert clone.texts() == [BOTH]
     later = BOTH.replace("Our first", "Our very first")
-    a.kb("edit", fact, "-m", later)
+    a.api().entries.edit(fact, text=later)
     sync(a, b, a)
     assert a.texts() == b.texts() == [later]
     assert a.call(records.conflicts) == []
@@ -99,10 +99,10 @@ def test_clones_that_both_merge_converge_and_keep_a_later_edit(a, b):
 
 
 def test_an_agents_edit_that_crossed_with_an_acceptance_is_not_merged_in(a, b):
-    decision = a.as_agent("decide", "Title", "-m", TEXT, "--json").json["id"]
+    decision = a.api("agent-1").entries.decide("Title", TEXT).id
     sync(a, b)
-    b.as_agent("edit", decision, "-m", THEIRS)
-    a.kb("edit", decision, "-m", OURS)
+    b.api("agent-1").entries.edit(decision, text=THEIRS)
+    a.api().entries.edit(decision, text=OURS)
     a.call(proposals.accept, decision)
     sync(b, a)
     assert a.call(records.get, decision).to_json()["text"] == OURS
@@ -132,11 +132,11 @@ def test_a_document_in_the_editor_is_merged(repo):
 
 
 def test_the_documents_folder_merges_its_edit_with_the_stores(repo):
-    repo.kb("work", "create", "pay", "Payments")
-    repo.kb("doc", "write", "plan.md", "-m", TEXT, "-w", "pay")
-    repo.kb("doc", "sync", "-w", "pay")
+    repo.api().workspaces.create("pay", "Payments")
+    repo.api().documents.write("plan.md", TEXT, workspace="pay")
+    repo.api().documents.sync(workspace="pay")
     file = repo.path / ".gitkb/docs/pay/plan.md"
     file.write_text(OURS)
-    repo.kb("doc", "write", "plan.md", "-m", THEIRS, "-w", "pay")
-    assert repo.json("doc", "sync", "-w", "pay")["conflicts"] == []
+    repo.api().documents.write("plan.md", THEIRS, workspace="pay")
+    assert repo.api().documents.sync(workspace="pay").conflicts == ()
     assert file.read_text() == BOTH

@@ -103,10 +103,10 @@ def test_a_round_of_syncs_ends_and_pushes_nothing_more(world, a, b):
     a.fact("one")
     b.fact("two")
     for clone in (a, b, a):
-        clone.kb("sync")
+        clone.api().sync()
     settled = world.remote.tip()
     for clone in (b, a, b):
-        assert clone.json("sync")["published"] == 0
+        assert clone.api().sync().published == 0
     assert world.remote.tip() == a.tip() == b.tip() == settled
 
 

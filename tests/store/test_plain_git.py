@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from gitkb.api import setup, status
 from tests.world import REF
 
 TRACKING = "refs/kb-remotes/origin/main"
@@ -18,7 +19,7 @@ def test_a_plain_clone_explains_that_it_has_no_store_yet(world, a):
 
 def test_init_adds_one_wildcard_refspec_which_an_empty_remote_does_not_break(world):
     a = world.clone("a")
-    a.kb("init")
+    a.call(setup.init)
     assert a.git("config", "--get-all", "remote.origin.fetch").splitlines()[1:] == [
         "+refs/kb/*:refs/kb-remotes/origin/*"
     ]
@@ -33,17 +34,17 @@ def test_init_adds_one_wildcard_refspec_which_an_empty_remote_does_not_break(wor
 @pytest.mark.parametrize("flags", [[], ["--prune"], ["--force", "--prune", "--prune-tags"]])
 def test_a_fetch_shows_new_records_and_keeps_unpublished_ones(a, b, flags):
     a.fact("theirs")
-    a.kb("sync")
+    a.api().sync()
     b.fact("ours")
     tip = b.tip()
     b.git("fetch", *flags)
     assert b.texts() == ["ours", "theirs"] and b.tip() == tip
-    assert b.json("status")["unpublished"] == 1
+    assert b.call(status.status)["unpublished"] == 1
     assert b.git("reflog", REF)
 
 
 def test_a_push_into_the_repository_is_seen(world, a):
-    assert world.remote.json("list") == []
+    assert world.remote.api().entries.list() == []
     a.fact("pushed")
     a.git("push")
     assert world.remote.texts() == ["pushed"]
@@ -129,7 +130,7 @@ def test_a_refused_store_warns_and_lets_the_code_through(world, a):
     assert world.remote.tip("main") == head
     failure = a.kb("sync", code=3).err
     assert "not today" in failure and "2 changes still unpublished" in failure
-    assert a.json("status")["unpublished"] == 2
+    assert a.call(status.status)["unpublished"] == 2
 
 
 def test_an_unreachable_remote_fails_sync_and_nothing_else(world, a):
@@ -138,12 +139,12 @@ def test_an_unreachable_remote_fails_sync_and_nothing_else(world, a):
     failure = a.kb("sync", code=3).err
     assert "cannot reach" in failure and "1 change still unpublished" in failure
     shutil.move(world.root / "away", world.remote.path)
-    assert a.json("sync")["published"] == 1 and a.json("status")["unpublished"] == 0
+    assert a.api().sync().published == 1 and a.call(status.status)["unpublished"] == 0
 
 
 def test_a_mirror_push_that_wipes_the_store_is_repaired_from_any_clone(world, a, b):
     a.fact("precious")
-    a.kb("sync")
+    a.api().sync()
     b.git("pull")
     world.clone("careless").git("push", "--mirror")
     assert world.remote.tip() is None
@@ -179,7 +180,7 @@ def test_init_refuses_a_clone_whose_fetches_would_overwrite_the_store(world):
 def test_a_renamed_remote_is_followed(a, b):
     b.git("remote", "rename", "origin", "team")
     a.fact("after")
-    a.kb("sync")
+    a.api().sync()
     b.git("pull")
     assert b.texts() == ["after"]
     assert b.json("init")["changes"] == []
@@ -188,13 +189,13 @@ def test_a_renamed_remote_is_followed(a, b):
 
 def test_a_shallow_fetch_of_the_store_is_deepened_and_the_code_left_shallow(world, a):
     b = world.clone("b", "--depth=1")
-    b.kb("init")
+    b.call(setup.init)
     b.fact("ours")
     for text in ("one", "two", "three"):
         a.fact(text)
-    a.kb("sync")
+    a.api().sync()
     b.git("fetch", "--depth=1")
-    b.kb("sync")
+    b.api().sync()
     assert b.git("rev-list", "--count", REF) == world.remote.git("rev-list", "--count", REF)
     assert b.git("rev-list", "--count", "main") == "1" and len(world.remote.texts()) == 4
 
@@ -202,28 +203,28 @@ def test_a_shallow_fetch_of_the_store_is_deepened_and_the_code_left_shallow(worl
 def test_a_wiped_remote_is_restored_even_from_a_shallow_store(world, a, b):
     for text in ("one", "two", "three"):
         a.fact(text)
-    a.kb("sync")
+    a.api().sync()
     b.git("fetch", "--depth=1")
     b.fact("four")
     world.remote.git("update-ref", "-d", REF)
     world.remote.git("gc", "-q", "--prune=now")
-    b.kb("sync")
+    b.api().sync()
     assert len(world.remote.texts()) == 4
 
 
 @pytest.mark.parametrize("wanted", ["blob:none", "tree:0"])
 def test_an_incomplete_tip_is_not_folded_and_sync_completes_it(world, a, wanted):
     b = world.clone("b", f"--filter={wanted}")
-    b.kb("init", "--no-hooks")
+    b.call(setup.init, hooks=False)
     b.fact("ours")
     a.fact("theirs")
-    a.kb("sync")
+    a.api().sync()
     b.git("fetch")
     listed = b.kb("list")
     assert "ours" in listed.out and "theirs" not in listed.out and "git kb sync" in listed.err
-    assert b.json("status")["damaged"] == []
+    assert b.call(status.status)["damaged"] == []
     b.fact("still writable")
-    b.kb("sync")
+    b.api().sync()
     assert b.texts() == ["ours", "still writable", "theirs"] and b.kb("list").err == ""
 
 
@@ -246,15 +247,15 @@ def test_a_submodule_has_a_store_of_its_own(world, a):
         "-c", "protocol.file.allow=always", "submodule", "add", "-q", world.remote.path, "lib"
     )
     a.fact("the library's")
-    a.kb("sync")
-    parent.at("lib").kb("init")
+    a.api().sync()
+    parent.at("lib").call(setup.init)
     assert parent.at("lib").texts() == ["the library's"] and parent.tip() is None
 
 
 def test_with_no_identity_commits_still_have_a_valid_author(world):
     world.here.git("init", "-q", "bare-minimum")
     repo = world.here.at("bare-minimum")
-    repo.kb("init")
+    repo.call(setup.init)
     repo.fact("x")
     assert "@" in repo.git("log", "-1", "--format=%ae", REF)
     repo.git("fsck", "--strict")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from gitkb.api import edits, records, sync
+from gitkb.api import edits, entries, records, setup, status, sync, workspaces
 from gitkb.errors import BadInput, Failed
 from tests.world import REF, aws_key, foreign_event
 
@@ -41,9 +41,9 @@ def test_neither_reads_nor_writes_touch_the_index_work_tree_or_head(repo):
         [(path.read_bytes(), path.stat().st_mtime_ns) for path in watched],
         sorted(repo.path.iterdir()),
     )
-    repo.kb("work", "create", "w", "W")
-    repo.kb("work", "start", "w")
-    repo.kb("doc", "write", "plan.md", "text")
+    repo.api().workspaces.create("w", "W")
+    repo.call(workspaces.start, "w")
+    repo.api().documents.write("plan.md", "text")
     fact, tip = repo.fact("x"), repo.tip()
     for read in (["list"], ["show", fact], ["log"], ["status"], ["conflicts"], ["work", "show"]):
         repo.kb(*read)
@@ -67,7 +67,7 @@ def test_a_descendant_that_drops_or_alters_events_loses_nothing(world, a, b):
     b.call(sync.sync)
     assert a.texts() == b.texts() == ["altered", "dropped"]
     assert "forged" in b.git("grep", "-h", "forged", REF) and b.git("show", f"{REF}:format") == "1"
-    (damaged,) = b.json("status")["damaged"]
+    (damaged,) = b.call(status.status)["damaged"]
     assert "altered" in damaged["problem"]
     world.remote.tamper({path: None for path in a.event_paths() if "~" in path})
     for clone in (a, b, a):
@@ -104,7 +104,7 @@ def test_unknown_kinds_fields_and_files_are_carried_untouched(world, a, b):
     )
     world.remote.tamper({**future, **odd, "later/thing": "kept"})
     a.call(sync.sync)
-    a.kb("edit", "abab", "--tags", "x")
+    a.api().entries.edit("abab", tags=["x"])
     a.call(sync.sync)
     b.call(sync.sync)
     assert b.call(records.get, "abab").to_json()["colour"] == "teal"
@@ -123,9 +123,9 @@ def test_unknown_kinds_fields_and_files_are_carried_untouched(world, a, b):
 def test_a_peer_with_the_largest_clock_cannot_stop_later_edits(world, a):
     world.remote.tamper(foreign_event(clock=2**53 - 1, set={"text": "theirs", "area": "net"}))
     a.call(sync.sync)
-    a.kb("edit", "abab", "-m", "ours")
-    a.kb("edit", "abab", "-m", "ours again")
-    assert a.texts() == ["ours again"] and not a.json("status")["damaged"]
+    a.api().entries.edit("abab", text="ours")
+    a.api().entries.edit("abab", text="ours again")
+    assert a.texts() == ["ours again"] and not a.call(status.status)["damaged"]
 
 
 def test_a_newer_format_is_refused_with_upgrade(world, a):
@@ -141,13 +141,13 @@ def test_a_newer_format_is_refused_with_upgrade(world, a):
 def test_stores_started_separately_converge_and_one_slug_is_one_workspace(world):
     a, b = world.clone("a"), world.clone("b")
     for clone, area in ((a, "x"), (b, "y")):
-        clone.kb("init")
+        clone.call(setup.init)
         clone.kb("work", "create", "app", "App", "--areas", area)
         clone.fact(area)
     for clone in (a, b, a):
         clone.call(sync.sync)
-    (workspace,) = a.json("work", "list")
-    assert sorted(workspace["areas"]) == a.texts() == b.texts() == ["x", "y"]
+    (workspace,) = a.api().workspaces.list()
+    assert sorted(workspace.areas) == a.texts() == b.texts() == ["x", "y"]
     assert a.call(records.conflicts) == []
 
 
@@ -165,7 +165,10 @@ def test_a_deleted_record_stays_deleted_when_a_stale_clone_syncs(a, b):
 
 
 def test_decisions_numbered_offline_both_survive_and_the_first_published_keeps_its_number(a, b):
-    theirs, ours = b.json("decide", "From B"), a.json("decide", "From A")
+    theirs, ours = (
+        b.call(entries.decide, "From B").to_json(),
+        a.call(entries.decide, "From A").to_json(),
+    )
     assert theirs["number"] == ours["number"] == 1
     for clone in (a, b, a):
         clone.call(sync.sync)
@@ -193,7 +196,7 @@ def test_an_ambiguous_prefix_lists_its_candidates(world, a):
         world.remote.tamper(foreign_event(record=record, set={"text": "x"}))
     a.call(sync.sync)
     assert "ab" * 10 in a.refusal(records.get, "ab", error=BadInput)
-    a.kb("work", "create", "ab", "A slug comes first")
+    a.api().workspaces.create("ab", "A slug comes first")
     assert a.call(records.get, "ab").to_json()["kind"] == "workspace"
 
 

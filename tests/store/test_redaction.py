@@ -1,5 +1,6 @@
 import pytest
 
+from gitkb.api import setup
 from gitkb.api.opening import open_kb
 from gitkb.knowledge import entries
 from gitkb.project import redaction
@@ -34,14 +35,14 @@ def add(clone, text):
 def test_a_stale_clone_keeps_its_writes_and_brings_nothing_back(world, a, b):
     a.fact("before")
     first = a.tip()
-    slip = a.json("decide", SLIP)["id"]
-    a.kb("edit", slip, "--title", "harmless now")
+    slip = a.api().entries.decide(SLIP).id
+    a.api().entries.edit(slip, title="harmless now")
     a.fact("after")
-    a.kb("sync")
+    a.api().sync()
     a.git("fetch")
     b.git("pull")
     b.fact("unpublished")
-    b.kb("edit", slip, "-m", f"still {SLIP}")
+    b.api().entries.edit(slip, text=f"still {SLIP}")
     for clone in (a, b):
         clone.kb("search", "zzyzx")
     assert traces(a) and traces(b) and traces(world.remote)
@@ -55,14 +56,14 @@ def test_a_stale_clone_keeps_its_writes_and_brings_nothing_back(world, a, b):
     for words in (("log",), ("conflicts",), ("search", "zzyzx")):
         assert "zzyzx" not in b.kb(*words).out
     assert "lost" not in b.kb("sync").err
-    a.kb("sync")
+    a.api().sync()
     for clone in (a, b):
         assert clone.texts() == ["after", "before", "unpublished"]
     for clone in (a, b, world.remote):
         assert traces(clone) == []
         clone.git("fsck", "--strict")
     assert "was redacted" in a.kb("restore", slip, code=1).err
-    assert a.json("decide", "Next")["alias"] == "ADR-2"
+    assert a.api().entries.decide("Next").alias == "ADR-2"
 
 
 def test_two_clones_redact_different_records_offline(world, a, b):
@@ -94,7 +95,7 @@ def test_a_stale_forced_push_is_undone(world, a, b):
 def test_a_remote_that_forbids_rewriting_changes_nothing_unless_it_never_had_the_text(world):
     clone = world.clone("a")
     world.remote.git("config", "receive.denyNonFastForwards", "true")
-    clone.kb("init", "--branch", "kb")
+    clone.call(setup.init, branch="kb")
     published = add(clone, "published")
     exchange(clone)
     assert "allow forced pushes" in clone.kb("redact", published, "--yes", code=3).err
@@ -143,11 +144,11 @@ def test_packing_happens_by_itself_and_leaves_the_users_objects(repo, monkeypatc
 
 @pytest.mark.parametrize("with_workspace", [False, True])
 def test_a_sync_takes_a_redacted_document_out_of_a_colleagues_folder(a, b, with_workspace):
-    a.kb("work", "create", "w", "W")
-    slip = a.json("doc", "write", "-w", "w", "pay", SLIP)["id"]
+    a.api().workspaces.create("w", "W")
+    slip = a.api().documents.write("pay", SLIP, workspace="w").id
     exchange(a, b)
-    b.kb("doc", "sync", "-w", "w")
+    b.api().documents.sync(workspace="w")
     assert "pay.md" in traces(b)
     a.kb("redact", slip, *["w"] * with_workspace, "--yes")
-    b.kb("sync")
+    b.api().sync()
     assert traces(b) == []

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import entries, setup
 from gitkb.api.opening import open_kb
 from gitkb.errors import Refused
 from gitkb.setup import doctor
@@ -28,7 +29,7 @@ def lose_blob(clone, record):
 
 def test_a_newcomer_still_finds_a_store_in_a_branch(world):
     first = world.clone("first")
-    first.kb("init", "--branch", "kb", "--no-hooks")
+    first.call(setup.init, branch="kb", hooks=False)
     add(first, "kept")
     erase(first, add(first, SLIP))
     newcomer = world.clone("newcomer")
@@ -68,7 +69,7 @@ def test_doctor_finds_text_that_a_plain_merge_brought_back(world, a, b):
 
 
 def test_an_edit_to_a_document_written_again_is_kept_or_refused_and_never_ignored(repo):
-    repo.kb("work", "create", "w", "W")
+    repo.api().workspaces.create("w", "W")
     store = repo.store()
     (workspace,) = store.select("workspace")
     old = documents.write(store, workspace, "pay", SLIP)
@@ -85,7 +86,7 @@ def test_copies_are_named_whatever_field_or_store_holds_them(repo):
     repo.git("config", "color.ui", "always")
     said, remedy = f'He said "{SLIP}"', "ask payroll for the new figures"
     slip = repo.json("add", "gotcha", "net", said, "--resolution", remedy, "--personal")["id"]
-    repo.kb("promote", slip)
+    repo.call(entries.promote, slip)
     title, line, _ = (
         repo.card(said),
         add(repo, f"First {remedy}"),
@@ -101,10 +102,10 @@ def test_copies_are_named_whatever_field_or_store_holds_them(repo):
 
 
 def test_a_workspace_takes_its_folders_copy_along_and_names_what_keeps_its_slug(repo):
-    repo.kb("work", "create", "w", "W")
-    slip = repo.json("doc", "write", "-w", "w", "pay", SLIP)["id"]
-    line = repo.json("work", "journal", "-w", "w", "Began")["id"]
-    repo.kb("doc", "sync", "-w", "w")
+    repo.api().workspaces.create("w", "W")
+    slip = repo.api().documents.write("pay", SLIP, workspace="w").id
+    line = repo.api().workspaces.write_journal("Began", workspace="w").id
+    repo.api().documents.sync(workspace="w")
     assert f"1 record filed under it: journal {line[:8]}" in repo.kb("redact", "w", slip, "-y").err
     assert traces(repo) == []
 
@@ -112,7 +113,7 @@ def test_a_workspace_takes_its_folders_copy_along_and_names_what_keeps_its_slug(
 def test_a_lease_that_this_clone_has_not_fetched_still_protects_its_card(a, b):
     card = a.card("Build it", "--files", "src/**")
     exchange(a, b)
-    b.kb("lease", "take", card)
+    b.api().leases.take(card)
     assert "is leased" in a.kb("redact", card, "--yes", code=1).err
     assert a.json("show", card)["title"] == "Build it"
 
@@ -124,13 +125,13 @@ def test_without_push_access_it_says_who_can_finish_and_only_if_anyone_must(a, b
     assert b.kb("redact", add(b, "never published"), "--yes").err == ""
     assert f"run 'git kb redact {published[:8]}'" in b.kb("redact", published, "-y", code=3).err
     for _ in range(2):
-        report = b.json("sync")
-        assert (report["received"], report["unpublished"]) == (0, 2)
+        report = b.api().sync()
+        assert (report.received, report.unpublished) == (0, 2)
     (problem,) = problems(b)
     assert "ask someone" in problem.hint and published in problem.hint
 
 
 def test_a_clone_that_was_unlinked_says_that_the_remote_was_left(a):
     slip = add(a, SLIP)
-    a.kb("deinit")
+    a.call(setup.deinit)
     assert "linked to no remote" in a.kb("redact", slip, "--yes").err

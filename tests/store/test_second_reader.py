@@ -43,7 +43,7 @@ def test_it_sets_aside_the_same_files(repo):
 
 def test_it_reads_what_was_fetched_from_the_stores_own_remote_only(a, b):
     a.store().write([Change("fact", "ab" * 10, "create", {"text": "fetched"})])
-    a.kb("sync")
+    a.api().sync()
     b.git("fetch", "-q")
     b.git("update-ref", "refs/kb-remotes/former/main", REF)
     b.tamper(foreign_event(record="cd" * 10), "refs/kb-remotes/former/main")
@@ -54,8 +54,8 @@ def test_it_reads_what_was_fetched_from_the_stores_own_remote_only(a, b):
 
 def test_it_hides_the_text_that_a_fetched_redaction_overrules(a, b):
     fact = a.fact("regretted")
-    a.kb("sync")
-    b.kb("sync")
+    a.api().sync()
+    b.api().sync()
     a.kb("redact", fact, "--yes")
     b.git("fetch", "-q")
     found = example.read(str(b.path))

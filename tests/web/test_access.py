@@ -38,7 +38,7 @@ def test_every_route_needs_the_token_which_is_exchanged_for_a_cookie(server, sol
         assert (
             visitor.get("/api/review", headers={"Origin": "https://example.com"}).status_code == 403
         )
-        assert solo.json("card", "list") == []
+        assert solo.api().cards.list() == []
         assert visitor.post(**NEW_CARD, headers={"Origin": server.base}).status_code == 200
 
     table = Path("/proc/net/tcp")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gitkb.api import sessions
 from gitkb.store import Change, random_id
 from gitkb.web import diffs
 from gitkb.web.chart import chart
@@ -13,7 +14,7 @@ from tests.web.memory import AGENT, words
 
 def test_a_card_that_is_deleted_while_open_leaves_the_page_working(web, solo):
     gone, _ = solo.card("Gone"), solo.card("Stays")
-    solo.kb("rm", gone)
+    solo.api().records.delete(gone)
     assert "has been deleted" in words(web, f"/?mode=review&card={gone}")
     board = words(web, f"/?mode=planning&card={gone}")
     assert "has been deleted" in board and "Stays" in board
@@ -32,7 +33,7 @@ def test_needs_and_a_parent_may_be_named_by_title(web, solo):
 def test_a_deleted_need_does_not_stop_an_edit_of_the_needs(web, solo):
     gone, added = solo.card("Gone"), solo.card("Added")
     card = solo.card("T", "--needs", gone)
-    solo.kb("rm", gone)
+    solo.api().records.delete(gone)
     saved = web.post("planning/edit", card=card, seen=web.seen(card), needs=[gone, added])
     assert saved["needs"] == [added]
 
@@ -66,8 +67,8 @@ def test_a_signoffs_verdict_and_a_revokes_reason_are_shown(web, solo):
     card = solo.card()
     work = solo.take(card)
     work.commit({"a.txt": "a\n"})
-    work.kb("card", "verify")
-    solo.kb("signoff", card, "--changes", "-m", "Not yet")
+    assert work.verify().passed
+    solo.api().queue.sign_off(card, approve=False, message="Not yet")
     assert "Changes requested: Not yet" in words(web, "/?mode=execution")
     assert "Changes requested by Clone SOLO: Not yet" in words(web, f"/records/{card}")
     web.post("review/revoke", card=card, reason="Replanned")
@@ -86,7 +87,7 @@ def test_advice_that_names_no_line_is_shown_with_the_verification(web, solo):
 
 
 def test_a_new_card_is_offered_no_personal_workspace(web, solo):
-    solo.kb("work", "create", "shared", "Shared")
+    solo.api().workspaces.create("shared", "Shared")
     solo.kb("--personal", "work", "create", "mine", "Mine")
     form = re.search(
         r'(?s)<template id="new-card".*?</template>', web.http.get("/?mode=planning").text
@@ -101,8 +102,8 @@ def test_an_empty_area_has_a_page(web):
 
 def test_unbind_offers_only_the_sessions_own_workspaces(web, solo):
     for slug in ("first", "second"):
-        solo.kb("work", "create", slug, slug)
-    solo.kb("session", "status", "working", **AGENT)
+        solo.api().workspaces.create(slug, slug)
+    solo.call(sessions.set_status, None, {"status": "working"}, session="agent-1")
     web.post("execution/bind", session="agent-1", workspace="second")
     page = web.http.get("/?mode=execution").text
     form = re.search(r'(?s)<template id="unbind-.*?</template>', page)[0]

@@ -17,7 +17,7 @@ in_browser = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 def imported(clone, **item):
     clone.write({"items.jsonl": json.dumps({"id": "one", **item}) + "\n"})
     clone.kb("import", "jsonl", "items.jsonl")
-    return clone.json("log")[0]["record"]
+    return clone.api().records.log()[0].record
 
 
 def test_an_edit_merges_with_one_made_since_the_form_was_opened(web, solo):
@@ -74,7 +74,7 @@ def test_an_imported_record_can_be_changed(web, solo, item, route, values):
     record = imported(solo, **item)
     name = "id" if item["kind"] == "decision" else item["kind"]
     web.post(route, seen=web.seen(record), **{name: record}, **values)
-    assert solo.json("log", record)[0]["action"] == route.partition("/")[2]
+    assert solo.api().records.log(record)[0].action == route.partition("/")[2]
 
 
 def test_a_proposal_that_was_imported_again_is_not_accepted_unseen(web, solo):
@@ -86,12 +86,12 @@ def test_a_proposal_that_was_imported_again_is_not_accepted_unseen(web, solo):
 
 
 def test_a_proposal_that_another_clone_rejected_is_not_accepted(routes, a, b):
-    decision = a.as_agent("decide", "Use a queue", "-m", "Why.", "--json").json["id"]
-    a.kb("sync")
-    b.kb("sync")
+    decision = a.api("agent-1").entries.decide("Use a queue", "Why.").id
+    a.api().sync()
+    b.api().sync()
     web = routes(a)
     seen = web.seen(decision)
-    b.kb("reject", decision, "-m", "Too slow")
+    b.api().proposals.reject(decision, reason="Too slow")
     refusal = web.post("proposals/accept", 409, id=decision, seen=seen)
     assert "Too slow" in " ".join(refusal["details"])
 

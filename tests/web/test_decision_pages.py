@@ -11,20 +11,20 @@ def chains(web):
 
 
 def test_the_decision_in_force_heads_its_proposed_and_rejected_successors(web, solo):
-    solo.kb("decide", "Oldest")
-    solo.kb("decide", "Standing", "-m", "Its reason.", "--supersedes", "ADR-1")
+    solo.api().entries.decide("Oldest")
+    solo.api().entries.decide("Standing", "Its reason.", supersedes=["ADR-1"])
     for title in ("Waiting", "Refused"):
-        solo.kb("decide", title, "--supersedes", "ADR-2", **AGENT)
-    solo.kb("reject", "ADR-4")
+        solo.api("agent-1").entries.decide(title, supersedes=["ADR-2"])
+    solo.api().proposals.reject("ADR-4")
     assert chains(web) == [["Standing", "Waiting", "Oldest", "Refused"]]
     assert "Its reason." in words(web, "/decisions")
     assert "Waiting" in words(web, "/records/ADR-2")
 
 
 def test_a_proposal_to_replace_two_decisions_hides_neither(web, solo):
-    solo.kb("decide", "One")
-    solo.kb("decide", "Two")
-    solo.kb("decide", "Both", "--supersedes", "ADR-1", "--supersedes", "ADR-2", **AGENT)
+    solo.api().entries.decide("One")
+    solo.api().entries.decide("Two")
+    solo.api("agent-1").entries.decide("Both", supersedes=["ADR-1", "ADR-2"])
     assert chains(web) == [["One", "Both"], ["Two", "Both"]]
 
 
@@ -70,7 +70,7 @@ def test_a_link_with_no_page_is_spelt_out_and_a_bare_address_is_linked():
 
 
 def test_a_proposed_successor_says_what_it_retires_and_shows_its_source(web, solo):
-    solo.kb("decide", "No prints", "-m", "Old.", "--files", "*.py", "--forbid-regex", "print")
+    solo.api().entries.decide("No prints", "Old.", files=["*.py"], forbid_regex="print")
     successor = ("Log freely", "-m", "New.", "--supersedes", "ADR-1", "--source", "commits 1a2b3c4")
     solo.kb("decide", *successor, **AGENT)
     said = words(web, "/proposals")
@@ -80,10 +80,10 @@ def test_a_proposed_successor_says_what_it_retires_and_shows_its_source(web, sol
 
 
 def test_a_forks_edit_is_a_diff_that_names_who_asks(routes, lead, dev, world):
-    fact = lead.json("add", "fact", "net", "Retries stop\nafter three tries")["id"]
-    lead.kb("sync")
-    dev.kb("sync")
-    dev.kb("edit", fact, "-m", "Retries stop\nafter five tries")
+    fact = lead.api().entries.add("fact", "net", "Retries stop\nafter three tries").id
+    lead.api().sync()
+    dev.api().sync()
+    dev.api().entries.edit(fact, text="Retries stop\nafter five tries")
     fork = world.root / "fork.git"
     dev.git("init", "-q", "--bare", fork)
     dev.git("remote", "add", "fork", fork)

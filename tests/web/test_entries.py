@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.memory import AGENT, CHANGED, CODE, words
+from tests.web.memory import CHANGED, CODE, words
 
 OWN_FIELDS = {
     "fact": {},
@@ -64,7 +64,7 @@ def test_an_edit_cites_code_and_the_form_spells_the_citation_out(web, fact):
 
 @pytest.mark.parametrize("action", ["confirm", "retire"])
 def test_an_entry_that_changed_since_it_was_shown_is_left_alone(web, solo, fact, action):
-    solo.kb("edit", fact["id"], "-m", "Something else", **AGENT)
+    solo.api("agent-1").entries.edit(fact["id"], text="Something else")
     before = solo.json("show", fact["id"])
     refusal = web.post(f"entries/{action}", 409, **shown(fact))
     assert "Something else" in refusal["details"][0]
@@ -72,14 +72,14 @@ def test_an_entry_that_changed_since_it_was_shown_is_left_alone(web, solo, fact,
 
 
 def test_crossing_edits_merge_or_clash(web, solo, fact):
-    solo.kb("edit", fact["id"], "-m", "Theirs")
+    solo.api().entries.edit(fact["id"], text="Theirs")
     assert web.post("entries/edit", tags=["slow"], **shown(fact))["text"] == "Theirs"
     assert web.post("entries/edit", 409, text="Mine", **shown(fact))["clashes"] == ["text"]
 
 
 def test_a_citation_added_meanwhile_outlives_an_edit_of_the_files(web, solo, fact):
     solo.commit({"other.py": "x = 1\n"})
-    solo.kb("edit", fact["id"], "--files", "net.py::host")
+    solo.api().entries.edit(fact["id"], files=["net.py::host"])
     web.post("entries/edit", files=["net.py", "other.py"], **shown(fact))
     assert sorted(web.get(f"records/{fact['id']}")["typed_files"]) == ["net.py::host", "other.py"]
 

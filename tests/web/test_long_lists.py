@@ -5,7 +5,7 @@ from tests.web.memory import words
 
 def test_history_gives_each_changed_field_before_and_after(web, solo):
     card = solo.card("Old", "--tags", "a")
-    solo.kb("card", "edit", card, "--title", "New", "--tags", "b")
+    solo.api().cards.edit(card, title="New", tags=["b"])
     edit, creation = web.get(f"records/{card}")["history"]
     assert {each["field"]: (each["before"], each["after"]) for each in edit["changes"]} == {
         "title": ("Old", "New"),
@@ -17,7 +17,7 @@ def test_history_gives_each_changed_field_before_and_after(web, solo):
 
 def test_a_cut_history_offers_more(web, solo):
     card = solo.card("Old")
-    solo.kb("card", "edit", card, "--title", "New")
+    solo.api().cards.edit(card, title="New")
     assert "?events=2" in web.http.get(f"/records/{card}?events=1").text
     assert "Show older" not in words(web, f"/records/{card}?events=2")
 
@@ -33,7 +33,7 @@ def test_cut_comments_offer_more(web, solo):
 
 def test_cut_search_results_and_entries_offer_more(web, solo):
     for text in ("Retries stop", "Retries wait"):
-        solo.kb("add", "fact", "net", text)
+        solo.api().entries.add("fact", "net", text)
     for address in ("/search?q=retries&", "/entries?"):
         assert "Show more" in words(web, f"{address}limit=1")
         assert "Show more" not in words(web, f"{address}limit=2")

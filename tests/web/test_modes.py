@@ -3,6 +3,7 @@
 import json
 import shlex
 
+from gitkb.api import leases, sessions, setup
 from tests.world import foreign_event
 
 AGENT = {"env": {"GITKB_SESSION": "agent-1"}}
@@ -43,7 +44,7 @@ def test_the_board_orders_filters_and_reorders(web, solo):
 def test_an_edit_on_a_stale_view_is_reported_and_overwrites_nothing(web, solo):
     card = solo.card("Old")
     seen = web.seen(card)
-    solo.kb("card", "edit", card, "--title", "Theirs")
+    solo.api().cards.edit(card, title="Theirs")
     before = solo.tip()
     refusal = web.post("planning/edit", 409, card=card, seen=seen, title="Mine")
     assert "title is now “Theirs”" in refusal["details"][0]
@@ -56,7 +57,7 @@ def test_an_edit_on_a_stale_view_is_reported_and_overwrites_nothing(web, solo):
 def test_dispatch_takes_the_lease_and_shows_a_command_that_no_text_can_shape(web, solo):
     card = solo.card("$(touch ran); 'x'")
     lease = web.post("planning/dispatch", card=card, command="touch ran")
-    assert solo.json("lease", "list")[0]["worktree"] == lease["worktree"]
+    assert solo.api().leases.list()[0].worktree == lease["worktree"]
     assert shlex.split(lease["commands"]["codex"])[:4] == ["cd", lease["worktree"], "&&", "codex"]
     assert "touch" not in json.dumps(lease["commands"]) and not list(solo.world.root.rglob("ran"))
     assert "is leased by" in web.post("planning/dispatch", 409, card=card)["error"]
@@ -68,7 +69,7 @@ def test_workers_are_shown_blocked_and_recovered(web, solo):
     work.kb("lease", "heartbeat", **AGENT)
     work.commit({"a.txt": "a\n"}, "Add a")
     work.write({"b.txt": "b\n"})
-    solo.kb("card", "start", outside, "--external", "--branch", "side")
+    solo.call(leases.start_external, outside, branch="side")
     managed, external = web.get("execution")["workers"]
     assert managed["changed_files"] == ["a.txt", "b.txt"] and managed["heartbeat"]
     assert {"Add a", "Took the lease"} <= {moment["text"] for moment in managed["timeline"]}
@@ -90,7 +91,7 @@ def test_sessions_that_need_input_come_first_and_can_be_overridden_and_bound(web
     def report(name, *words):
         solo.kb("session", "status", *words, env={"GITKB_SESSION": name})
 
-    solo.kb("work", "create", "pay", "Payments")
+    solo.api().workspaces.create("pay", "Payments")
     report("parent", "working")
     report("child", "needs-input", "-m", "Which?", "--parent", "parent")
     report("other", "working")
@@ -123,10 +124,12 @@ def test_the_pet_follows_the_real_state(web, solo):
     work = solo.take(card)
     assert reading() == ("happy", {})
     work.commit({"broken": "x"})
-    work.kb("card", "verify", code=1)
+    assert not work.verify().passed
     assert reading() == ("worried", {"confidence": ("1 card failed verification", "review")})
     work.kb("lease", "block", "-m", "Stuck")
-    solo.kb("session", "status", "needs-input", "-m", "Help", **AGENT)
+    solo.call(
+        sessions.set_status, None, {"status": "needs-input", "reason": "Help"}, session="agent-1"
+    )
     mood, low = reading()
     assert (mood, low["energy"]) == ("alarmed", ("1 worker is blocked", "execution"))
     for record, needs in (("aa" * 10, "bb" * 10), ("bb" * 10, "aa" * 10)):
@@ -187,7 +190,7 @@ def test_records_with_fields_of_any_type_break_no_page(web, solo):
 
 def test_a_repository_with_no_commit_has_every_mode(routes, world):
     new = world.repo("new")
-    new.kb("init", "--no-hooks")
+    new.call(setup.init, hooks=False)
     web = routes(new)
     card = web.post("planning/create", title="First")["id"]
     for mode in ("planning", "execution", "review", "habitat"):
@@ -231,6 +234,6 @@ def test_an_escalated_card_with_no_lease_is_blocked_on_the_board_as_elsewhere(we
 def test_merged_work_shows_the_decisions_that_it_was_merged_with(web, solo):
     old = solo.api().entries.decide("Keep it short", files=["*.txt"])
     card, _ = solo.offer({"a.txt": "a"})
-    solo.kb("merge", "--yes", card)
+    solo.api().queue.merge(card)
     solo.api().entries.decide("Keep it long", files=["*.txt"], supersedes=[old.id])
     assert [each["id"] for each in web.get("review", card=card)["item"]["decisions"]] == [old.id]

@@ -4,15 +4,14 @@ import re
 
 import pytest
 
+from gitkb.api import workspaces
 from gitkb.web.prose import markdown
-
-AGENT = {"env": {"GITKB_SESSION": "agent-1"}}
 
 
 def test_decisions_come_in_chains_with_their_staleness(web, solo):
     solo.commit({"src/db.py": "x = 1\n"})
-    old = solo.json("decide", "Use SQLite", "-m", "Small.")["id"]
-    solo.kb("decide", "Use Postgres", "-m", "Shared.", "--supersedes", old, "--files", "src/db.py")
+    old = solo.api().entries.decide("Use SQLite", "Small.").id
+    solo.api().entries.decide("Use Postgres", "Shared.", supersedes=[old], files=["src/db.py"])
     solo.commit({"src/db.py": "x = 2\n"})
     (chain,) = web.get("decisions")["chains"]
     assert [(d["alias"], d["status"], d["stale"]) for d in chain] == [
@@ -24,19 +23,19 @@ def test_decisions_come_in_chains_with_their_staleness(web, solo):
     assert web.get("search", q="shared")["results"][0]["href"] == chain[0]["href"]
     assert "<mark>Shared</mark>" in web.http.get("/search?q=shared").text
 
-    solo.kb("rm", old)
+    solo.api().records.delete(old)
     gone = web.http.get(f"/records/{old}")
     assert gone.status_code == 200 and "Deleted" in gone.text
 
 
 def test_a_proposal_is_settled_only_as_it_was_read(web, solo):
-    kept, dropped = (solo.json("decide", name, "-m", "Why.", **AGENT)["id"] for name in "AB")
+    kept, dropped = (solo.api("agent-1").entries.decide(name, "Why.").id for name in "AB")
     critical = solo.card("Drop the table", "--risk", "critical")
     seen = {each["id"]: each["seen"] for each in web.get("proposals")["proposals"]}
     assert list(seen) == [kept, dropped, critical]
     assert f"git kb accept {kept[:8]}" in web.http.get("/proposals").text
 
-    solo.kb("edit", kept, "-m", "Something else.", **AGENT)
+    solo.api("agent-1").entries.edit(kept, text="Something else.")
     refusal = web.post("proposals/accept", 409, id=kept, seen=seen[kept])
     assert web.post("proposals/accept", id=kept, seen=refusal["seen"])["status"] == "accepted"
     assert web.post("proposals/reject", id=dropped, seen=seen[dropped])["status"] == "rejected"
@@ -46,13 +45,13 @@ def test_a_proposal_is_settled_only_as_it_was_read(web, solo):
 
 
 def test_a_workspace_is_edited_and_shows_its_journal_and_documents(web, solo):
-    solo.kb("work", "create", "pay", "Payments")
-    solo.kb("doc", "write", "plan.md", "-m", "# The plan", "-w", "pay")
+    solo.api().workspaces.create("pay", "Payments")
+    solo.api().documents.write("plan.md", "# The plan", workspace="pay")
     seen = web.get("workspaces")["workspaces"][0]["seen"]
     web.post("workspaces/edit", workspace="pay", seen=seen, objective="Get paid", phase="build")
     web.post("workspaces/edit", 409, workspace="pay", seen=seen, phase="ship")
     web.post("workspaces/journal", workspace="pay", text="Chose *cards*")
-    shown = solo.json("work", "show", "pay")
+    shown = solo.call(workspaces.overview, "pay").to_json()
     assert (shown["objective"], shown["state"]["phase"]) == ("Get paid", "build")
     assert "Chose <em>cards</em>" in web.http.get("/records/workspace:pay").text
     (document,) = web.get("records/pay")["documents"]

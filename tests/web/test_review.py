@@ -20,7 +20,7 @@ def test_a_merge_names_the_commit_that_was_displayed(routes, dev, lead):
     assert (shown["card"], shown["commit"], shown["verified"]) == (card, work.tip("HEAD"), True)
 
     moved = work.commit({"b.txt": "b\n"})
-    work.kb("card", "verify")
+    assert work.verify().passed
     target = dev.world.remote.tip("main")
     assert "has moved" in web.post("review/merge", 409, card=card, commit=shown["commit"])["error"]
     web.post("review/signoff", 409, card=card, commit=shown["commit"], verdict="approve")
@@ -78,11 +78,11 @@ def test_a_long_verification_holds_nothing_up_and_ends_with_the_server(server, s
 
 
 def test_findings_synthesis_decisions_and_sign_off(routes, solo, reviewer):  # noqa: F811
-    solo.kb("decide", "Prices are in cents", "-m", "Floats drift.", "--files", "src/**")
+    solo.api().entries.decide("Prices are in cents", "Floats drift.", files=["src/**"])
     card = planned(solo)
     work = solo.take(card)
     commit = work.commit({"src/cart.py": BAD, "src/keys.txt": f"id = {aws_key()}\n"})
-    work.kb("card", "verify", code=1)
+    assert not work.verify().passed
     solo.kb("review", card, code=1)
     web = routes(solo)
     item = web.get("review")["item"]

@@ -65,7 +65,7 @@ class TestWithAColleague:
 def test_a_signoff_is_for_the_plan_that_was_shown(web, solo):
     card, work = solo.offer({"a.txt": "a"})
     plan = web.get("review")["item"].get("plan")
-    solo.kb("card", "edit", card, "--criterion", "Something else")
+    solo.api().cards.edit(card, criteria=["Something else"])
     web.post(
         "review/signoff", 409, card=card, commit=work.tip("HEAD"), verdict="approve", plan=plan
     )

@@ -1,6 +1,6 @@
 """Text and data files in a documents folder, and `save`."""
 
-from gitkb.api import documents
+from gitkb.api import documents, workspaces
 from tests.cards.team import dev, lead, solo  # noqa: F401
 from tests.world import aws_key
 
@@ -14,8 +14,8 @@ FILES = {
 
 
 def start(member):
-    member.kb("work", "create", "app", "App")
-    member.kb("work", "start", "app")
+    member.api().workspaces.create("app", "App")
+    member.call(workspaces.start, "app")
     member.api().documents.sync()
 
 
@@ -23,8 +23,8 @@ def test_data_files_are_kept_exactly_and_found_in_another_clone(lead, dev):  # n
     start(lead)
     lead.at(FOLDER).write(FILES)
     assert lead.json("save")["folders"][0]["recorded"] == sorted(FILES)
-    lead.kb("sync")
-    dev.kb("sync")
+    lead.api().sync()
+    dev.api().sync()
 
     dev.call(documents.sync, workspace="app")
 
@@ -68,8 +68,8 @@ def test_save_with_no_folder_writes_nothing_and_says_so(solo):  # noqa: F811
 
 def test_save_covers_a_workspace_that_is_not_the_active_one(solo):  # noqa: F811
     start(solo)
-    solo.kb("work", "create", "other", "Other")
-    solo.kb("work", "start", "other")
+    solo.api().workspaces.create("other", "Other")
+    solo.call(workspaces.start, "other")
     solo.at(FOLDER).write({"a.txt": "Kept\n", "key.json": f'{{"id": "{aws_key()}"}}'})
 
     said = solo.kb("save", code=1).out

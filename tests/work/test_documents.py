@@ -75,7 +75,7 @@ def test_sync_records_edits_additions_and_deletions_and_git_ignores_the_folder(a
         }
     )
     (app.path / FOLDER / "old.md").unlink()
-    report = app.json("doc", "sync")
+    report = app.call(documents.sync).to_json()
     assert (report["recorded"], report["deleted"]) == (["notes/new.md", "plan.md"], ["old.md"])
     assert index(app) == {"notes/new.md": "Café", "plan.md": None} and list(report["skipped"]) == [
         "photo.png"

@@ -35,18 +35,7 @@ def test_a_workspace_has_every_field(repo):
 
 
 def test_state_changes_only_the_fields_given_and_can_be_cleared(app):
-    app.kb(
-        "work",
-        "state",
-        "--phase",
-        "build",
-        "--active",
-        "api",
-        "--blocked",
-        "review",
-        "--next",
-        "ui",
-    )
+    app.call(workspaces.edit, phase="build", active="api", blocked="review", next="ui")
     state = app.json("work", "state", "--active", "db", "--blocked", "", "--unset", "next")["state"]
     assert state == {"phase": "build", "active": "db", "blocked": None, "next": None}
     assert app.json("work", "state")["state"] == state
@@ -57,7 +46,7 @@ def test_start_prints_what_is_needed_to_carry_on(app):
     app.call(workspaces.edit, phase="build", handoff="old note")
     app.kb("work", "handoff", "-", stdin="Pick up at the API")
     app.call(documents.write, "plans/v1.md", "---\ndescription: The plan\n---\n")
-    app.kb("work", "journal", "Did a thing")
+    app.call(workspaces.write_journal, "Did a thing")
     shown = app.kb("work", "start", "app").out
     for expected in (
         "build",
@@ -83,7 +72,7 @@ def test_the_journal_shows_five_by_default_in_order(app):
     assert (shown(), shown("2")) == (list("23456"), list("56"))
     assert len(app.call(workspaces.journal, limit=99)) == 7
     app.kb("work", "journal", "--show", "many", code=2)
-    app.kb("work", "journal", "  ", code=2)
+    app.refusal(workspaces.write_journal, "  ", error=BadInput)
 
 
 def test_areas_are_linked_and_unlinked(app):
@@ -117,7 +106,7 @@ def test_unknown_duplicate_and_malformed_ids_say_what_to_do(app):
 
 def test_archiving_hides_and_can_be_reversed(app):
     app.call(workspaces.write_journal, "kept")
-    app.kb("work", "archive", "app")
+    app.call(workspaces.set_archived, "app", True)
     assert app.call(workspaces.list_workspaces) == []
     assert app.json("work", "list", "--all")[0]["archived"]
     assert "unarchive" in app.kb("work", "start", "app", code=1).err

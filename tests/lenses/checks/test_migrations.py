@@ -205,20 +205,26 @@ def test_the_command_reports_only_what_is_new(repo):
 def test_an_unreadable_migration_is_not_a_pass(repo):
     repo.commit({PY: "class Migration(:\n"})
     repo.stage({PY: "class Migration((:\n", SQL: "SELECT 'open;\n", "migrations/t.sql": "{{ ' }}"})
-    skipped = repo.json("check", "--staged", code=3)["skipped"]
-    assert [s["path"] for s in skipped if s["failed"] and s["check"] == "migrations"] == [SQL]
+    report = repo.api().check(staged=True)
+    assert report.outcome == "could-not-check"
+    skipped = report.skipped
+    assert [s.path for s in skipped if s.failed and s.check == "migrations"] == [SQL]
 
 
 @pytest.mark.parametrize("folder", ["db/old_migrations", "db/migrate/archive"])
 def test_archived_migrations_are_not_judged(repo, folder):
     repo.stage({f"{folder}/002_change.sql": "DROP TABLE a;"})
-    assert repo.json("check")["findings"] == []
+    report = repo.api().check()
+    assert report.outcome == "clean"
+    assert report.findings == ()
 
 
 def test_a_migration_that_comes_back_from_an_archive_is_old(repo):
     repo.commit({"db/old_migrations/002_change.sql": "DROP TABLE a;"})
     repo.git("mv", "db/old_migrations", "db/migrations")
-    assert repo.json("check")["findings"] == []
+    report = repo.api().check()
+    assert report.outcome == "clean"
+    assert report.findings == ()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ RULE_FILES = sorted(LENSES.glob("rules/*/*.yml"))
 RULES = [
     (file, rule)
     for file in RULE_FILES
-    for rule in yaml.safe_load(file.read_text(encoding="utf-8"))["rules"]
+    for rule in yaml.load(file.read_text(encoding="utf-8"), yaml.CSafeLoader)["rules"]
 ]
 LANGUAGES = {
     "python": ("py-", ["python"]),
@@ -33,7 +33,7 @@ LINES_BEFORE, LINES_AFTER = 6, 2
 
 def front_matter(rule_file):
     text = (LENSES / f"{rule_file.parent.name}.md").read_text(encoding="utf-8")
-    return yaml.safe_load(text.split("---\n")[1])
+    return yaml.load(text.split("---\n")[1], yaml.CSafeLoader)
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ def test_config_turns_it_on_and_it_judges_the_index(repo):
     repo.stage({"app.py": "import os\n\nprint(nothing)\n", "broken.py": "x = 1 +\n"})
     repo.write({"app.py": "print(other)\n"})
     before = repo.git("status", "--porcelain", "--ignored")
-    findings = repo.json("check", "--staged", code=1)["findings"]
-    assert [
-        (f["path"], f["line"], f["rule"], f["severity"]) for f in findings if f["check"] == "ruff"
-    ] == [
+    report = repo.api().check(staged=True)
+    assert report.outcome == "findings"
+    findings = report.findings
+    assert [(f.path, f.line, f.rule, f.severity) for f in findings if f.check == "ruff"] == [
         ("app.py", 3, "ruff.F821", "high"),
         ("broken.py", 1, "ruff.invalid-syntax", "high"),
         ("app.py", 1, "ruff.F401", "medium"),
