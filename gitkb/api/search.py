@@ -6,7 +6,7 @@ Each operation loads the part of `gitkb.context` that only it needs, since all o
 import heapq
 import os
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from gitkb.api import values
 from gitkb.api.values import AnyRecord
@@ -19,6 +19,7 @@ from gitkb.project.kb import Kb
 from gitkb.store import Record
 from gitkb.store.kinds import one_of
 from gitkb.text import times
+from gitkb.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from gitkb.context.search import Similarities

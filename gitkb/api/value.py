@@ -6,6 +6,7 @@ from typing import Any, Self, dataclass_transform, get_args, get_origin
 
 View = dict[str, Any]  # plain JSON, as --json prints it
 _SCALARS = {str, int, float, bool, type(None)}  # nearly all of it, so they are looked for first
+_TEXTS = (str, str | None)
 
 
 @dataclass_transform(frozen_default=True)
@@ -58,10 +59,10 @@ class Value:
 
 
 def _attribute(name: str, annotation: Any) -> property:
-    nested = _value_class_in(annotation)
-    own_type = get_origin(annotation) or annotation
+    is_text = annotation in _TEXTS
+    nested = None if is_text else _value_class_in(annotation)
+    own_type = annotation if is_text else get_origin(annotation) or annotation
     absent = own_type() if own_type in (tuple, str, bool) else None
-    is_text = annotation in (str, str | None)
 
     def read(value: Value) -> Any:
         found = value._json.get(name)

@@ -21,6 +21,7 @@ _CANDIDATES = 1500  # a term that more records have is a common one
 _WITHOUT_A_RARE_TERM, _LEADING = 500, 200
 _PREFIX, _SYNONYM, _TYPO, _SIDE_BY_SIDE = 0.5, 0.7, 0.8, 0.3
 _COORDINATION = 0.5
+_GROUP = 12  # spellings in one query
 _SHORTEST_PREFIX, _SHORTEST_TYPO, _MOST_GUESSES = 3, 4, 4
 
 
@@ -93,16 +94,22 @@ class Ranker:
         spellings = [*one_letter_away(word), *(word[:end] for end in range(len(word) - 2, 5, -1))]
         if self._store.is_included:  # trying them all in each store would cost more than the search
             spellings = [each for each in spellings if each in likely] or spellings
-        present = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM words(value))"
-        found = self._store.rows(present, [json.dumps([f'"{each}"' for each in spellings])])
         guesses: list[_Form] = []
-        for (spelling,) in found:
+        for spelling in self._present([f'"{each}"' for each in spellings]):
             form = _Form(term, spelling, _TYPO, self._count(spelling), True)
             if not any(self._find_the_same(form, other) for other in guesses):
                 guesses.append(form)
             if len(guesses) == _MOST_GUESSES:
                 break
         return guesses
+
+    def _present(self, words: list[str]) -> list[str]:
+        """Return the words that some record has. Nearly none is, so they are tried in groups."""
+        matching = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM words(value))"
+        groups = [" OR ".join(words[at : at + _GROUP]) for at in range(0, len(words), _GROUP)]
+        found = self._store.rows(matching, [json.dumps(groups)])
+        likely = [word for (group,) in found for word in group.split(" OR ")]
+        return [word for (word,) in self._store.rows(matching, [json.dumps(likely)])]
 
     def _find_the_same(self, one: _Form, other: _Form) -> bool:
         """Tell whether two forms find the same records, as two spellings of one stem do."""

@@ -45,6 +45,8 @@ def named(store: Store, text: str, filters: Filters, *, loosely: bool) -> list[R
     whole = text.strip()[:300]
     if store.is_included:
         parts = whole.split()
+    elif all(map(str.isalpha, whole.split())):  # most texts, which are spared the patterns
+        parts = []
     else:
         parts = [*re.findall(_NUMBERED, whole), *re.findall(_ID_LIKE, whole)]
     names = list(dict.fromkeys(each.casefold() for each in [whole, *parts]))[:_MOST_NAMES]

@@ -57,7 +57,8 @@ def with_signs(word: str) -> str:
 
 def dotted(text: str) -> list[str]:
     """Return a word for each name such as .NET or .env, to tell it from 'net' and 'env'."""
-    return [f"dot{alone or ending}".lower() for alone, ending in re.findall(_DOTTED, text)]
+    found = re.findall(_DOTTED, text) if "." in text else []
+    return [f"dot{alone or ending}".lower() for alone, ending in found]
 
 
 def in_order(text: str) -> str:
