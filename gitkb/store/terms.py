@@ -98,9 +98,8 @@ def searchable(record: Record, column_of: Mapping[str, int]) -> tuple[str, str, 
 
 def index_words(database: sqlite3.Connection, layout: Layout) -> None:
     """Index the words of new rows. Only a search does, so that other commands do not pay."""
-    newer = database.execute(
-        "SELECT row, data FROM records WHERE row > ?", (words_up_to(database),)
-    )
+    before = words_up_to(database)
+    newer = database.execute("SELECT row, data FROM records WHERE row > ?", (before,))
     while batch := newer.fetchmany(5000):
         records = [(row, load(data)) for row, data in batch]
         names = [x for row, record in records for name in record.foreign_ids() for x in (name, row)]
@@ -111,3 +110,6 @@ def index_words(database: sqlite3.Connection, layout: Layout) -> None:
     database.execute(
         "UPDATE progress SET row = max(row, (SELECT coalesce(max(row), 0) FROM records))"
     )
+    # A large load leaves several segments, and every word would be looked up in each of them.
+    if words_up_to(database) > before * 2:
+        database.execute("INSERT INTO words (words) VALUES ('optimize')")

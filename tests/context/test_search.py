@@ -191,3 +191,11 @@ def test_without_a_usable_model_search_says_so_and_uses_words(known):
     known.git("config", "kb.embeddings", known.path)
     result = known.kb("search", "dns")
     assert "CoreDNS" in result.out and "words only" in result.err
+
+
+def test_a_load_that_doubles_the_store_leaves_its_words_in_one_segment(repo):
+    for texts in (["Zones are forwarded"], ["Caches expire", "Retries back off", "Logs rotate"]):
+        lines = (json.dumps({"kind": "fact", "area": "net", "text": text}) for text in texts)
+        repo.write({"../rows.jsonl": "\n".join(lines)})
+        repo.kb("import", "jsonl", "../rows.jsonl")
+        assert repo.store().word_rows("SELECT count(DISTINCT segid) FROM words_idx") == [(1,)]
