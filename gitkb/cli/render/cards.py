@@ -24,7 +24,7 @@ def _notes(card: Card) -> str:
 
 def listing(cards: Sequence[Card]) -> Iterator[Line]:
     def row(card: Card) -> tuple[Span | str, ...]:
-        view = card._json | {"status": None}  # a whole copy would cost more than the rest of a row
+        view = card.to_json() | {"status": None}  # which has a column of its own
         return (
             Span(card.short_id, "yellow"),
             card.status,
