@@ -17,7 +17,7 @@ import pytest
 
 import gitkb
 from gitkb.actor import current_actor
-from gitkb.api import cards, entries, setup
+from gitkb.api import cards, entries, redaction, setup
 from gitkb.api.kinds import SCHEMA
 from gitkb.api.opening import open_kb
 from gitkb.errors import Refused
@@ -236,6 +236,10 @@ class Clone:
     def trust(self):
         """Allow the project's commands to run here."""
         return self.call(setup.trust_commands, lambda _: True)
+
+    def redact(self, *names):
+        """Erase records from all of history, and insist that the remote keeps none of them."""
+        assert self.call(redaction.erase, names, lambda _: True).why_not is None
 
     def verify(self, **options):
         """Verify the card that this worktree is for."""

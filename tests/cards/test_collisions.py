@@ -193,10 +193,10 @@ def test_paths_that_another_clone_reports_may_collide(world, lead, apart, comman
 def test_a_published_branch_settles_the_doubt(lead, apart):
     theirs, ours = apart
     theirs.write({"app.txt": text(n5="one")})
-    theirs.kb("sync")
+    theirs.api().sync()
     theirs.commit({"app.txt": text(n5="one")})
-    theirs.kb("card", "verify")
-    lead.kb("sync")
+    assert theirs.verify().passed
+    lead.api().sync()
     ours.write({"app.txt": text(n35="two")})
     assert collisions(lead, ours) == []
     ours.write({"app.txt": text(n5="two")})

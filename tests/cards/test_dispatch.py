@@ -93,7 +93,8 @@ def test_a_guess_that_is_too_weak_for_a_brief_still_counts(solo):
     vague = card(solo, title="Perhaps mention quarterly discounts somewhere near an invoice footer")
     clear = card(solo, ["docs/**"])
     assert next_card(solo) == clear
-    assert solo.json("lease", "take", vague)["brief"]["likely_files"] == []
+    solo.call(leases.take, vague)
+    assert solo.call(leases.brief, vague).view["likely_files"] == []
 
 
 def test_no_card_starves(solo, monkeypatch):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gitkb.api import board, cards, descriptions, leases
+from gitkb.api import board, cards, descriptions, imports, leases
 from gitkb.cards.dependencies import Waits
 from gitkb.errors import BadInput
 from gitkb.mcp.tools.cards import kb_card_create, kb_card_edit, kb_card_list
@@ -227,7 +227,7 @@ def test_cards_are_listed_by_assignee_and_by_date(solo):
 
 def test_a_card_changes_when_its_lease_does(solo):
     solo.write({"../old.csv": "id,title,status,created\nX-1,Paint,open,2020-01-01\n"})
-    solo.kb("import", "csv", "../old.csv")
+    solo.call(imports.run, "csv", "../old.csv")
     cards = solo.api().cards
     (card,) = cards.list(until="2021-01-01")
     solo.take(card.id)

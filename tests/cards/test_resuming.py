@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import leases
 from tests.cards.scripted_workers import COMMIT, run
 
 OTHER = {"env": {"GITKB_SESSION": "other"}}
@@ -107,7 +108,7 @@ def test_the_next_worker_hears_why_the_last_one_stopped(solo, agent):
     agent.does(COMMIT)
     run_once(card)
     assert "has uncommitted changes: stray.txt" in agent.brief
-    solo.kb("lease", "block", card, "-m", "Wrong approach")
+    solo.call(leases.block, card, "Wrong approach")
     agent.does(f"touch mended; {COMMIT}")
     assert run_once(card).status == "ready"
     assert "Wrong approach" in agent.brief and "no luck" in agent.brief

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitkb.api import documents, entries, search, workspaces
+from gitkb.api import documents, entries, imports, search, workspaces
 from gitkb.api.opening import open_kb
 from gitkb.context.recall import Cue, recall
 from gitkb.context.statuses import EntryStatuses
@@ -197,5 +197,5 @@ def test_a_load_that_doubles_the_store_leaves_its_words_in_one_segment(repo):
     for texts in (["Zones are forwarded"], ["Caches expire", "Retries back off", "Logs rotate"]):
         lines = (json.dumps({"kind": "fact", "area": "net", "text": text}) for text in texts)
         repo.write({"../rows.jsonl": "\n".join(lines)})
-        repo.kb("import", "jsonl", "../rows.jsonl")
+        repo.call(imports.run, "jsonl", "../rows.jsonl")
         assert repo.store().word_rows("SELECT count(DISTINCT segid) FROM words_idx") == [(1,)]

@@ -82,7 +82,7 @@ def test_entries_of_work_that_someone_else_redid_never_become_the_teams(a, b, le
     first, second = (
         work.call(entries.add, "fact", "net", text).id for text in ("First try", "Worth keeping")
     )
-    work.kb("lease", "release")
+    work.api().leases.release(card)
     b.api().leases.take(card)
     b.api().cards.done(card)
     with pytest.raises(Refused, match="only a person"):
@@ -103,7 +103,7 @@ def test_a_glob_is_quoted_only_if_it_is_not_the_file_itself(repo):
     repo.commit({"src/net.py": "TIMEOUT = 30\n"})
     for files in ("src/net.py", "src/**"):
         repo.api().entries.add("gotcha", "net", f"Mind {files}", files=[files])
-    reasons = [each["reasons"] for each in repo.json("why", "src/net.py")["entries"]]
+    reasons = [each.to_json()["reasons"] for each in repo.call(why.why, "src/net.py").entries]
     assert reasons == [["about src/net.py"], ["'src/**' covers src/net.py"]]
 
 

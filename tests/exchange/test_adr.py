@@ -1,5 +1,6 @@
 import pytest
 
+from gitkb.api import setup
 from gitkb.exchange.adr import document, folders, madr, statuses
 from gitkb.knowledge import entries
 from gitkb.project import proposals
@@ -232,7 +233,7 @@ def test_an_agent_only_proposes_and_accepting_gives_the_files_status(here):
 
 def test_publishing_keeps_the_numbers_that_files_gave(world, here):
     here.clone.git("remote", "add", "origin", world.remote.path)
-    here.clone.kb("init", "--no-hooks")
+    here.clone.call(setup.init, hooks=False)
     here.write({"adr/0001-a.md": nygard("A"), "adr/0001-b.md": nygard("B")})
     here.bring("adr", "adr")
     store = here.clone.store()

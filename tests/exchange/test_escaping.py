@@ -15,10 +15,10 @@ def exported(repo, name):
 
 @pytest.mark.parametrize("name", ["adr", "markdown", "agents-md"])
 def test_no_page_holds_a_control_character(repo, name):
-    repo.kb("decide", TITLE, "--context", f"Because\n{TITLE}")
+    repo.api().entries.decide(TITLE, context=f"Because\n{TITLE}")
     repo.card(TITLE)
-    repo.kb("work", "create", "notes", "Notes")
-    repo.kb("-w", "notes", "doc", "write", "plan.md", "-m", f"# Plan\n\n{TITLE}\n")
+    repo.api().workspaces.create("notes", "Notes")
+    repo.api().documents.write("plan.md", f"# Plan\n\n{TITLE}\n", workspace="notes")
     repo.write({"0007-old.md": f"# {TITLE}\n\nStatus: accepted\n\n## Decision\n\n{TITLE}\n"})
     repo.call(imports.run, "adr", "0007-old.md")
 
@@ -29,15 +29,15 @@ def test_no_page_holds_a_control_character(repo, name):
 
 
 def test_importing_an_escaped_export_leaves_the_decision_as_it_was(repo):
-    decision = repo.json("decide", TITLE)["id"]
+    decision = repo.api().entries.decide(TITLE).id
     exported(repo, "adr")
     repo.call(imports.run, "adr", "out")
-    assert repo.json("show", decision)["title"] == TITLE
+    assert repo.api().entries.get(decision).title == TITLE
 
 
 def test_another_store_gets_the_exact_text_from_an_escaped_export(repo, here):
     title = f"{TITLE}, not \\x1b"
-    decision = repo.json("decide", title)["id"]
+    decision = repo.api().entries.decide(title).id
     exported(repo, "adr")
     here.bring("adr", repo.path / "out")
     assert here.store.get(decision).title == title

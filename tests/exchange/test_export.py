@@ -237,7 +237,7 @@ def test_no_import_brings_redacted_text_back(here, new_place):
     here.bring("jsonl", "rows.jsonl", rows)
     old, holder, empty = here.exported(), new_place(), new_place()
     holder.bring("jsonl", "old.jsonl", old)
-    here.clone.kb("redact", here.one().id, "--yes")
+    here.clone.redact(here.one().id)
     tip = here.clone.tip()
     here.bring("jsonl", "old.jsonl", old)
     assert "was redacted" in here.bring("jsonl", "rows.jsonl", restore=True).notes

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gitkb.api import edits
 from tests.world import REF, aws_key
 
 
@@ -26,8 +27,8 @@ def test_a_bulk_import_is_one_commit_and_one_pack_and_repeating_it_changes_nothi
     assert imported(repo, content) == (0, 0, 300, 0)
     assert repo.tip(f"{REF}^") == before and repo.git("count-objects") == loose
     assert len(list((repo.path / ".git/objects/pack").iterdir())) == 2
-    assert [entry["text"] for entry in repo.json("list", "-n", "2")] == ["fact 298", "fact 299"]
-    repo.kb("undo")
+    assert [entry.text for entry in repo.api().entries.list(limit=2)] == ["fact 298", "fact 299"]
+    repo.call(edits.undo)
     assert repo.texts() == []
 
 
@@ -35,11 +36,11 @@ def test_the_same_import_in_two_clones_gives_one_set_of_events(a, b):
     for clone in (a, b):
         imported(clone, lines(fact("one"), fact("two", id="x")))
     assert a.event_paths() == b.event_paths()
-    a.kb("edit", a.json("list")[1]["id"], "-m", "two, edited")
+    a.api().entries.edit(a.api().entries.list()[1].id, text="two, edited")
     imported(b, lines(fact("two, revised", id="x", source="new")))
     for clone in (a, b, a):
-        clone.kb("sync")
-    assert [(e["text"], e["source"]) for e in a.json("list", "--kind", "fact") if e["source"]] == [
+        clone.api().sync()
+    assert [(e.text, e.source) for e in a.api().entries.list(kind="fact") if e.source] == [
         ("two, edited", "new")
     ]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import exports
+from gitkb.api import exports, setup
 from gitkb.exchange.rule_files import scopes, wording
 from gitkb.exchange.rule_files.layout import RuleFile
 from gitkb.knowledge import entries
@@ -206,7 +206,7 @@ def test_init_notices_rules_and_plans(world):
     plans = ("specs/1/tasks.md", "specs/2/tasks.md", ".kiro/specs/a/tasks.md")
     repo.write({path: f"- [ ] Do {path}" for path in (*rules, *plans, ".claude/commands/tasks.md")})
     repo.write({".taskmaster/tasks/tasks.json": '{"tasks": [{"id": 1, "title": "A"}]}'})
-    assert repo.json("init", "--no-hooks")["imports"] == [
+    assert list(repo.call(setup.init, hooks=False).imports) == [
         "git kb import taskmaster .taskmaster/tasks/tasks.json",
         "git kb import checklist specs",
         "git kb import checklist .kiro/specs/a/tasks.md",

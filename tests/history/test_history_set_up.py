@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from gitkb.api import setup
 from gitkb.cli import progress
 from gitkb.setup.doctor import history
 from gitkb.text.terminal import Output
@@ -69,5 +70,5 @@ def test_why_answers_where_the_git_directory_is_read_only(repo, state):
 
 def test_deinit_removes_it(repo):
     assert index_file(repo).exists()
-    repo.kb("deinit")
+    repo.call(setup.deinit)
     assert list((repo.path / ".git/kb").glob("history*")) == []

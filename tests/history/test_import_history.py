@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import imports, proposals
+from gitkb.api import imports, proposals, records, setup
 from gitkb.errors import BadInput
 from gitkb.exchange.importers.history import drafts
 from tests.history.story import ask, code, commit
@@ -229,9 +229,9 @@ def test_clones_at_different_commits_get_one_set_and_a_rejection_holds(a, b):
     run(b)
     b.call(proposals.reject, next(x.id for x in waiting(b) if x.kind == "decision"))
     for clone in (a, b, a):
-        clone.kb("sync")
+        clone.api().sync()
     assert [x.kind for x in waiting(a)] == [x.kind for x in waiting(b)] == ["gotcha"]
-    assert a.json("conflicts") == []
+    assert a.call(records.conflicts) == []
 
 
 @pytest.mark.long
@@ -239,7 +239,7 @@ def test_a_shallow_clone_says_what_it_lacks(world, repo):
     revert(repo)
     commit(repo, {"src/fetch.py": code("fetch")}, f"Pin the host\n\n{RULE}")
     shallow = world.clone("shallow", "--depth=2", source=repo)
-    shallow.kb("init", "--local")
+    shallow.call(setup.init, local=True)
     summary = run(shallow)
     assert "this clone is shallow" in summary.notes[0].cause
     assert [x.files for x in waiting(shallow)] == [("src/fetch.py",)]
@@ -250,5 +250,5 @@ def test_a_partial_clone_says_why_it_gets_little(world, repo):
     revert(repo)
     repo.git("config", "uploadpack.allowFilter", "true")
     partial = world.clone("partial", "--filter=blob:none", source=repo)
-    partial.kb("init", "--local")
+    partial.call(setup.init, local=True)
     assert "a full clone" in run(partial).notes[-1].cause

@@ -128,8 +128,9 @@ def test_semgrep_runs_its_patterns(app, org):
 
 @long
 def test_a_rule_need_not_cover_any_of_our_files(world, app, org):
-    rule = ("--area", "security", "--files", "deploy/**", "--forbid-regex", "public")
-    org.kb("decide", "Keep buckets private", *rule)
+    org.api().entries.decide(
+        "Keep buckets private", area="security", files=["deploy/**"], forbid_regex="public"
+    )
     app.api().records.delete("ADR-1")
     fetch(app)
     shallow = Member(world, world.clone("shallow", "--depth=1").path)

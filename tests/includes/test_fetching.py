@@ -182,7 +182,7 @@ def test_sync_repairs_a_damaged_copy(app, org, lost):
         path.unlink()
     assert "ADR-1" in aliases(app)
     forbid(org, "Never eval", r"eval\(")
-    app.kb("sync")
+    app.call(sync.sync)
     assert {"acme/ADR-1", "acme/ADR-3"} <= set(aliases(app))
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gitkb import Refused
-from gitkb.api import setup, status
+from gitkb.api import context, imports, setup, status
 from tests.agents.talk import Talk
 from tests.cards.team import Member
 from tests.cli.test_start_up import FOR_REMOTES, FOR_WRITES, HEAVY, imported
@@ -126,11 +126,11 @@ def test_a_record_that_both_stores_imported_is_two_records(app, org):
     for clone, decided in ((org, "Dingo is theirs."), (app, "Dingo is ours.")):
         adr = f"# 7. Keep one\n\n## Status\n\nAccepted\n\n## Decision\n\n{decided}\n"
         clone.commit({"docs/adr/0007-keep-one.md": adr})
-        clone.kb("import", "adr", "docs/adr")
+        clone.call(imports.run, "adr", "docs/adr")
     publish(app, acme="../org")
     ours, theirs = (app.api().entries.get(name) for name in ("ADR-7", "acme/ADR-7"))
     assert theirs.id == f"acme/{ours.id}"
-    told = app.json("context", "--prompt", "dingo")["text"]
+    told = app.call(context.preview, prompt="dingo")["text"]
     assert "Dingo is theirs." in told and "Dingo is ours." in told
 
 

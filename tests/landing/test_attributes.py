@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitkb.api import setup
 from gitkb.git import Repo, merges
 
 UNION = "log.md merge=union\n"
@@ -75,14 +76,14 @@ def test_setup_proposes_union_for_a_changelog_once_and_keeps_what_is_there(repo)
 
 def test_setup_leaves_a_changelog_that_has_a_merge_attribute(repo):
     repo.commit({"CHANGELOG.md": "x\n", ".gitattributes": "*.md -merge\n"})
-    assert repo.json("setup")["attributes"] == []
+    assert repo.call(setup.detect_commands).attributes == ()
 
 
 def test_setup_leaves_a_page_that_only_shows_the_changelog(repo):
     stub = "Changes\n=======\n\n.. include:: ../CHANGES.rst\n"
     repo.commit({"CHANGES.rst": "x\n", "docs/changes.rst": stub})
     (repo.path / "NEWS").symlink_to("CHANGES.rst")
-    assert repo.json("setup")["attributes"] == ["/CHANGES.rst merge=union"]
+    assert repo.call(setup.detect_commands).attributes == ("/CHANGES.rst merge=union",)
 
 
 def test_the_queue_notes_no_overlap_in_a_file_that_merges_by_union(solo):

@@ -215,7 +215,7 @@ def test_an_interrupted_batch_is_finished_by_running_it_again(world, dev, step):
         mock.patch(f"gitkb.landing.merging.{step}", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
-        dev.kb(*ALL)
+        dev.call(batches.merge_all)
     assert (world.remote.tip("main") == before) == (step == "_move_target")
     assert sorted(landed(dev.call(batches.merge_all))) == sorted(cards)
     assert dev.git("rev-list", "--count", f"{before}..main") == "2"
@@ -228,11 +228,11 @@ def test_a_reopened_card_is_not_taken_for_its_interrupted_merge(dev, dev_offer):
         mock.patch.object(merging, "_follow_locally", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
-        dev.kb(*ALL)
+        dev.call(batches.merge_all)
     dev.call(sync.sync)
-    dev.kb("card", "edit", card, "--status", "planned")
+    dev.api().cards.edit(card, status="planned")
     work = dev.take(card)
     work.commit({"more": ""})
-    work.kb("card", "verify")
-    dev.kb(*ALL)
+    assert work.verify().passed
+    assert landed(dev.call(batches.merge_all)) == [card]
     assert "more" in files_on(dev.world.remote)

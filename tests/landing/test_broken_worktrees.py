@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from gitkb.api import leases
 from tests.mcp.client import connect
 
 AGENT = {"GITKB_SESSION": "agent-1"}
@@ -68,7 +69,7 @@ def test_listings_flag_the_worker_and_their_remedy_works(solo, busy, breakage):
 def test_recover_mends_the_worktree_and_keeps_the_work(solo, busy, breakage):
     card, work = busy
     BREAKAGES[breakage](work)
-    assert solo.json("lease", "recover", card)["worktree"] == str(work.path)
+    assert solo.call(leases.recover, card).worktree == str(work.path)
     assert_whole(card, work)
 
 
@@ -84,13 +85,14 @@ def test_a_branch_that_was_renamed_in_the_users_own_checkout_is_found(solo):
     card = solo.card()
     solo.take(card, "--here").commit({"done.txt": "done"})
     solo.git("branch", "-m", "nice")
-    solo.kb("lease", "recover", card)
-    assert solo.json("card", "verify")["changed"] == ["done.txt"]
+    solo.call(leases.recover, card)
+    report = solo.verify()
+    assert report.passed and report.changed == ("done.txt",)
 
 
 def test_a_new_lease_leaves_an_attempt_that_was_set_aside_under_another_name(solo, busy):
     card, work = busy
-    solo.kb("lease", "release", card)
+    solo.call(leases.release, card)
     work.git("branch", "-m", "first-attempt")
     attempt = work.tip("HEAD")
     solo.git("worktree", "remove", "--force", str(work.path))
@@ -141,7 +143,8 @@ def with_submodule(world, solo):
 
 
 def test_prune_removes_a_worktree_whose_submodule_is_clean(solo, with_submodule):
-    assert solo.json("lease", "prune")["removed"] == [str(with_submodule.path)]
+    removed, _ = solo.call(leases.prune)
+    assert removed == [str(with_submodule.path)]
     assert not with_submodule.path.exists()
 
 

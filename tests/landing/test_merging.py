@@ -41,7 +41,8 @@ def test_each_method_lands_from_another_clone_onto_a_moved_target(
     assert lead.git("status", "--porcelain") == "" and (lead.path / "a.txt").exists()
     assert lead.git("worktree", "list").count("\n") == 0
     assert dev.call(leases.take).card == dependant
-    assert dev.json("lease", "prune")["removed"] == [str(work.path)]
+    removed, _ = dev.call(leases.prune)
+    assert removed == [str(work.path)]
 
 
 def test_only_a_person_merges_and_only_with_yes(solo, solo_offer):
@@ -132,10 +133,10 @@ def test_an_interrupted_merge_is_finished_by_running_it_again(world, dev, step):
         mock.patch(f"gitkb.landing.merging.{step}", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
-        dev.kb("merge", card, "--yes")
+        dev.call(queue.merge, card)
     assert (world.remote.tip("main") == before) == (step == "_move_target")
     assert dev.status(card) == "in-review" and dev.git("status", "--porcelain") == ""
-    assert dev.json("merge", card, "--yes")["landed"] == world.remote.tip("main") == dev.tip("main")
+    assert dev.call(queue.merge, card).landed == world.remote.tip("main") == dev.tip("main")
     assert dev.git("rev-list", "--count", f"{before}..main") == "1"
 
 
@@ -170,7 +171,7 @@ def test_a_target_that_moves_during_the_merge_is_verified_again(world, dev, lead
 
 def test_work_revoked_during_the_merge_does_not_land(world, dev, lead, dev_offer):
     card, _ = dev_offer
-    with during_the_merge(lambda: lead.kb("revoke", card, "--yes")):
+    with during_the_merge(lambda: lead.call(queue.revoke, card)):
         assert "was revoked" in dev.refusal(queue.merge, card)
     assert files_on(world.remote) == set()
 
@@ -291,7 +292,8 @@ def test_in_a_bare_layout_only_the_leases_own_worktree_is_removed(world, dev):
     assert mine.verify().passed
     for each in (card, second):
         work.call(queue.merge, each)
-    assert bare.json("lease", "prune")["removed"] == [str(work.path)]
+    removed, _ = bare.call(leases.prune)
+    assert removed == [str(work.path)]
     assert (trunk.path / "a.txt").exists() and (mine.path / "b.txt").exists()
     assert trunk.git("status", "--porcelain") == ""
 
@@ -304,9 +306,9 @@ def test_external_work_is_listed_verified_and_merged_like_any_other(dev, lead):
     lead.refusal(leases.start_external, card)
     dev.git("switch", "-q", started["branch"])
     dev.commit({"a.txt": "a"})
-    (worker,) = dev.json("lease", "list")
-    assert (worker["managed"], worker["changed_files"]) == (False, ["a.txt"])
-    assert worker["branch"] == started["branch"] and worker["last_activity"]
+    (worker,) = dev.call(leases.list_leases)
+    assert (worker.managed, worker.changed_files) == (False, ("a.txt",))
+    assert worker.branch == started["branch"] and worker.last_activity
     assert dev.verify().passed
     assert lead.call(queue.merge, card).status == "complete"
 

@@ -89,8 +89,8 @@ def test_what_others_landed_before_the_lease_is_not_the_cards_change(dev, lead):
     lead.git("push", "-q")
     tracked = dev.tip("origin/main")
     card, _ = dev.offer({"mine.txt": "x"})
-    assert dev.queue()[card]["files"] == dev.json("lease", "list")[0]["changed_files"]
-    assert dev.queue()[card]["files"] == ["mine.txt"] and dev.tip("origin/main") == tracked
+    assert dev.call(queue.get, card).files == dev.call(leases.list_leases)[0].changed_files
+    assert dev.call(queue.get, card).files == ("mine.txt",) and dev.tip("origin/main") == tracked
 
 
 def test_a_branch_with_no_common_history_does_not_break_the_queue(solo):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gitkb.api import edits, queue, sync
+from gitkb.api import edits, queue, setup, sync
 from gitkb.cards import commands
 from gitkb.git import Repo
 from tests.cards.team import CHECK, unreachable, wait_for
@@ -37,7 +37,7 @@ def test_the_targets_commands_run_whatever_the_branch_or_cmd_says(work):
     report = work.verify(commands=["true"])
     assert not report.passed
     assert report.problems == (f"'{CHECK}' exited with 1",)
-    assert work.json("card", "show")["lease"]["status"] == "running"
+    assert work.api().cards.get(report.card).lease.status == "running"
 
 
 def branch(work):
@@ -160,7 +160,7 @@ def test_a_provisional_lease_that_has_lost_does_not_publish_its_branch(world, de
 
 def test_with_the_store_elsewhere_the_branch_goes_to_the_codes_remote(world, dev):
     records = world.repo("records.git", "--bare")
-    dev.kb("init", "--no-hooks", "--remote", records.path)
+    dev.call(setup.init, hooks=False, remote=str(records.path))
     card, work = dev.offer({"a.txt": "a"})
     assert world.remote.tip(branch(work)) == work.tip("HEAD") and not records.tip(branch(work))
     dev.call(queue.merge, card)

@@ -97,7 +97,7 @@ def test_expired_guidance_is_offered_for_removal_and_removed(repo):
     assert repo.call(learning.suggest) == []
     path = repo.path / "AGENTS.md"
     path.write_text(path.read_text().replace(day, "2020-01-01"))
-    offers = {each["removes"]: each["id"] for each in repo.json("learn", "suggest")}
+    offers = {each.to_json()["removes"]: each.id for each in repo.call(learning.suggest)}
     repo.api().proposals.reject(offers[second[:8]])
     repo.api().proposals.accept(offers[first[:8]])
     assert NO_TESTS[1] not in path.read_text() and LONG_REPLIES[1] in path.read_text()
@@ -164,10 +164,12 @@ def test_a_batch_gives_one_combined_suggestion(repo, model):
     seed(repo, [(9, 0.3, ("Ancient fault", "x")), (2, 0.3, NO_TESTS), (1, 0.3, LONG_REPLIES)])
     model.play([{"weakness": "Careless endings", "guidance": "Test, then report briefly."}])
     for _ in range(2):
-        (proposal,) = repo.json("learn", "suggest")
+        (proposal,) = repo.call(learning.suggest)
     (request,) = model.requests
     assert [w in request.text for w in ("Ancient", NO_TESTS[0], LONG_REPLIES[0])] == [0, 1, 1]
-    assert (proposal["text"], len(proposal["evidence"])) == ("Test, then report briefly.", 2)
+    assert (
+        proposal.text == "Test, then report briefly." and len(proposal.to_json()["evidence"]) == 2
+    )
 
 
 def test_a_pattern_becomes_a_proposed_decision(repo, model):

@@ -102,7 +102,7 @@ def test_a_cut_off_transcript_is_scored_and_says_so(repo):
 
 def test_a_judges_own_run_is_never_scored(repo):
     path = transcript(repo, "j", prompt=models.outgoing("Judge.", "", {})[0])
-    assert repo.json("learn", "score", "--transcript", path, "--force")[0]["result"] == "skipped"
+    assert repo.call(learning.score, transcript=str(path), force=True)[0]["result"] == "skipped"
 
 
 def test_the_instructions_at_the_start_are_judged_and_a_change_is_noted(repo, model):

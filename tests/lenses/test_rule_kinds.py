@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitkb.api import checks, entries
+from gitkb.api import checks, entries, exports, imports, setup
 from gitkb.errors import BadInput
 from tests.cards.team import Member
 
@@ -231,12 +231,12 @@ def test_a_pinned_rule_blocks_whatever_the_store_says(repo, cli):
 @pytest.mark.parametrize("form", ["jsonl", "adr"])
 def test_rules_survive_export_and_import(repo, world, form):
     made = decide(repo, forbid_regex="http:", forbid_import="shop.web", bad=IMPORT)
-    place = world.root / "exported"
-    repo.kb("export", form, place)
+    place = str(world.root / "exported")
+    repo.call(exports.save, form, place)
     other = world.repo("other")
-    other.kb("init")
-    other.kb("import", form, place)
-    assert other.json("show", "ADR-1")["rules"] == made.to_json()["rules"]
+    other.call(setup.init)
+    other.call(imports.run, form, place)
+    assert other.call(entries.get, "ADR-1").to_json()["rules"] == made.to_json()["rules"]
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_the_gate_reports_a_rule_whose_files_have_vanished_until_it_is_mended(ru
     base = ruled.commit()
     ruled.commit({"lib/notes.txt": "Notes\n"})
     assert gate(ruled, base, 0) == [("rule-covers-nothing", "src/acme")]
-    ruled.kb("edit", "ADR-1", "--files", "lib/**")
+    ruled.api().entries.edit("ADR-1", files=["lib/**"])
     assert gate(ruled, base, 0) == []
 
 
@@ -181,7 +181,7 @@ def test_a_glob_that_needs_much_memory_still_matches(repo, found):
     ids=["long-line", "large-ignored-file"],
 )
 def test_semgreps_own_limits_do_not_pass_a_violation(repo, found, language, path, text):
-    repo.kb("decide", "No legacy calls", "--forbid", "legacy(...)", "--lang", language)
+    repo.api().entries.decide("No legacy calls", forbid="legacy(...)", lang=language)
     repo.stage({path: text, ".semgrepignore": "*\n", ".gitattributes": "* binary\n"})
     assert ("ADR-1", path, text.count("\n")) in found()
 

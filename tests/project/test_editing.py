@@ -78,14 +78,14 @@ def test_show_at_an_event_a_commit_or_a_date(repo):
 
 
 def test_undo_walks_back_through_my_writes_with_new_events(repo):
-    fact = repo.fact("one", "--tags", "a")
+    fact = repo.api().entries.add("fact", "net", "one", tags=["a"]).id
     repo.kb("edit", fact, "-m", "two", "--tags", "b", "--source", "s")
     repo.call(edits.delete, fact)
-    repo.as_agent("add", "fact", "net", "the agent's")
+    repo.api("agent-1").entries.add("fact", "net", "the agent's")
     repo.call(edits.undo)
     assert repo.call(records.get, fact).to_json()["text"] == "two"
-    (reverted,) = repo.json("undo")
-    assert (reverted["text"], reverted["tags"], reverted["source"]) == ("one", ["a"], None)
+    (reverted,) = repo.call(edits.undo)
+    assert (reverted.text, reverted.tags, reverted.source) == ("one", ("a",), None)
     repo.call(edits.undo)
     assert repo.texts() == ["the agent's"] and len(repo.call(log_of, fact)) == 6
     assert "no write to undo" in repo.refusal(edits.undo)

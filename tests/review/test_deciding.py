@@ -303,12 +303,13 @@ def test_following_the_hints_signs_off_and_lands_only_the_commit_that_was_seen(s
 
 def test_a_reason_that_is_given_again_is_kept_once(solo):
     card, work = solo.offer({"src/cart.py": BAD})
-    words = ("signoff", card, "--approve", "-m", "Prices stay in cents, because floats drift.")
-    first = solo.json(*words)["decision"]
+    approval = {"approve": True, "message": "Prices stay in cents, because floats drift."}
+    first = solo.call(queue.sign_off, card, **approval).decision
     work.commit({"src/cart.py": GOOD})
     assert work.verify().passed
 
-    assert solo.json(*words, "--commit", work.tip("HEAD"))["decision"]["id"] == first["id"]
+    again = solo.call(queue.sign_off, card, **approval, commit=work.tip("HEAD")).decision
+    assert again.id == first.id
 
     solo.api().queue.merge(card)
     assert len(decisions(solo)) == 1 and solo.api().entries.stale() == []

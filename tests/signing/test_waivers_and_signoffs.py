@@ -91,7 +91,7 @@ def test_redacting_a_signed_request_does_not_revive_the_approval_before_it(team,
     team.lead.api().queue.sign_off(card, approve=True)
     team.lead.api().queue.sign_off(card, approve=False, message="On second thoughts, no")
     team.dev.api().sync()
-    team.dev.kb("redact", team.dev.queue()[card]["signoff"]["id"], "--yes")
+    team.dev.redact(team.dev.queue()[card]["signoff"]["id"])
     assert "signoff-unsigned" in team.dev.queue()[card]["flags"]
     team.dev.refusal(queue.merge_shown, card, accept_risk=True)
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from gitkb.api import setup
 from gitkb.store import Change, random_id
 from gitkb.store.sync import Exchange
 from tests.store.second_reader import as_we_read, example
@@ -66,7 +67,7 @@ def test_random_histories_converge_and_lose_nothing(world, seed):
     rng = random.Random(seed)
     clones = [world.clone(name) for name in "abcd"[: 3 + seed % 2]]
     for clone in clones:
-        clone.kb("init", "--no-hooks")  # each starts a store of its own
+        clone.call(setup.init, hooks=False)  # each starts a store of its own
     stores = [clone.store(skew=rng.choice([-YEAR, 0, 3600, YEAR])) for clone in clones]
     acknowledged = set()
     for step in range(70):

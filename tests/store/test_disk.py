@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gitkb.api import setup
 from tests.world import REF
 
 
@@ -128,12 +129,12 @@ def test_a_shared_repository_keeps_its_group_access(world):
 def test_packed_sha256_alternates_are_read(world):
     world.init_flags = ["--object-format=sha256"]
     a = world.clone("a")
-    a.kb("init")
+    a.call(setup.init)
     a.fact("borrowed")
-    a.kb("sync")
+    a.api().sync()
     world.remote.git("gc", "-q")
     b = world.clone("b", "--reference", world.remote.path)
-    b.kb("init")
+    b.call(setup.init)
     b.fact("own")
     assert b.texts() == ["borrowed", "own"]
 

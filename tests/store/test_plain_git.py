@@ -183,7 +183,7 @@ def test_a_renamed_remote_is_followed(a, b):
     a.api().sync()
     b.git("pull")
     assert b.texts() == ["after"]
-    assert b.json("init")["changes"] == []
+    assert b.call(setup.init).changes == ()
     assert b.git("config", "--get-regexp", r"remote\..*\.fetch").count("refs/kb/") == 1
 
 
@@ -230,9 +230,9 @@ def test_an_incomplete_tip_is_not_folded_and_sync_completes_it(world, a, wanted)
 
 def test_records_ignore_which_commit_is_checked_out(a):
     card = a.card()
-    a.kb("edit", card, "--status", "complete")
+    a.api().cards.edit(card, status="complete")
     a.git("switch", "-q", "--detach", "HEAD~1")
-    assert a.json("show", card)["status"] == "complete"
+    assert a.api().cards.get(card).status == "complete"
 
 
 def test_git_log_can_leave_the_store_out(a):

@@ -142,7 +142,7 @@ def test_stores_started_separately_converge_and_one_slug_is_one_workspace(world)
     a, b = world.clone("a"), world.clone("b")
     for clone, area in ((a, "x"), (b, "y")):
         clone.call(setup.init)
-        clone.kb("work", "create", "app", "App", "--areas", area)
+        clone.call(workspaces.create, "app", "App", areas=[area])
         clone.fact(area)
     for clone in (a, b, a):
         clone.call(sync.sync)
@@ -187,7 +187,7 @@ def test_published_duplicates_get_suffixes(world, a):
             foreign_event("decision", record, clock=clock, set={"title": record, "number": 4})
         )
     a.call(sync.sync)
-    assert [each["alias"] for each in a.json("list")] == ["ADR-4", "ADR-4b"]
+    assert [each.alias for each in a.call(entries.list_entries)] == ["ADR-4", "ADR-4b"]
     assert a.call(records.get, "ADR-4b").id == "ab" * 10
 
 

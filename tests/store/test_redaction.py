@@ -149,6 +149,6 @@ def test_a_sync_takes_a_redacted_document_out_of_a_colleagues_folder(a, b, with_
     exchange(a, b)
     b.api().documents.sync(workspace="w")
     assert "pay.md" in traces(b)
-    a.kb("redact", slip, *["w"] * with_workspace, "--yes")
+    a.redact(slip, *["w"] * with_workspace)
     b.api().sync()
     assert traces(b) == []

@@ -33,7 +33,7 @@ def test_a_newcomer_still_finds_a_store_in_a_branch(world):
     add(first, "kept")
     erase(first, add(first, SLIP))
     newcomer = world.clone("newcomer")
-    assert newcomer.json("init", "--no-hooks")["ref"] == "refs/heads/kb"
+    assert newcomer.call(setup.init, hooks=False).ref == "refs/heads/kb"
     assert newcomer.texts() == ["kept"]
 
 

@@ -56,7 +56,7 @@ def test_it_hides_the_text_that_a_fetched_redaction_overrules(a, b):
     fact = a.fact("regretted")
     a.api().sync()
     b.api().sync()
-    a.kb("redact", fact, "--yes")
+    a.redact(fact)
     b.git("fetch", "-q")
     found = example.read(str(b.path))
     assert found["records"][fact]["fields"] == {"redacted": True}

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from gitkb import config
+from gitkb.api import checks
 from gitkb.text import decode, is_binary
 from gitkb.text.saved import read_text
 from tests.world import aws_key
@@ -83,7 +84,8 @@ def test_a_source_file_in_any_encoding_is_checked(repo, encoding):
 
 def test_a_source_file_in_another_encoding_can_be_committed(repo):
     repo.stage({"app.py": f"# {RUSSIAN}\nname = '{RUSSIAN}'\n".encode("cp1251")})
-    assert repo.json("check")["skipped"] == []
+    report = repo.call(checks.check)
+    assert (report.outcome, report.skipped) == ("clean", ())
 
 
 @pytest.mark.parametrize("command", [["check"], ["add", "fact", "x", "-F", "note.txt"]])
