@@ -126,7 +126,7 @@ def test_what_was_captured_on_a_card_is_fresh_once_it_lands(solo, method):  # no
     work.commit({"src/client.py": CLIENT.replace("3", "1")})
     solo.call(queue.sign_off, card, approve=True, message="fetch() is brief", remember=True)
     work.commit({"src/client.py": CLIENT.replace("3", "0")})
-    solo.kb("queue", card)
+    solo.call(queue.get, card)
     solo.call(queue.merge_shown, card, accept_risk=True)
     assert solo.call(entries.stale) == []
     solo.commit({"src/client.py": CLOSE})

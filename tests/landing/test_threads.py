@@ -187,6 +187,6 @@ def test_a_second_round_shows_only_what_changed_even_after_a_rebase(solo, offer)
 
 def test_someone_who_has_not_looked_gets_the_whole_diff(dev, dev_offer, lead):
     card, work = dev_offer
-    lead.kb("queue", card)
+    lead.call(queue.get, card)
     work.commit({"fix.py": "FIXED = 1\n"})
     assert dev.call(evidence.overview, card).evidence.item["since"] is None

@@ -54,8 +54,8 @@ def test_an_agents_edit_after_show_is_refused_once(a, proposal):
 
 
 def test_ones_own_edit_after_show_is_no_obstacle(a, proposal):
-    a.kb("show", proposal)
-    a.kb("edit", proposal, "-m", "Better words.")
+    a.call(records.show, proposal)
+    a.api().entries.edit(proposal, text="Better words.")
     assert a.call(proposals.accept, proposal).text == "Better words."
 
 

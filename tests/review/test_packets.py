@@ -9,6 +9,7 @@ from pathlib import Path
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from gitkb.api import reviews
 from tests.review.reviewers import BAD, GOOD, answer, finding, planned, result, verdicts
 from tests.world import aws_key
 
@@ -64,7 +65,9 @@ def test_results_add_up_and_say_who_submitted_them(solo):
 def test_a_packet_stays_in_the_users_temporary_folder(solo):
     solo.stage({"src/cart.py": GOOD})
 
-    assert Path(solo.json("review")["packet"]["path"]).is_relative_to(os.environ["TMPDIR"])
+    packet = solo.call(reviews.review, reviews.ReviewRequest()).to_json()["packet"]
+
+    assert Path(packet["path"]).is_relative_to(os.environ["TMPDIR"])
 
 
 def test_asking_again_keeps_what_is_written(solo):

@@ -5,6 +5,7 @@ import re
 import threading
 from xml.etree import ElementTree
 
+from gitkb.api import reviews
 from tests.review.reviewers import BAD, GOOD, PNG, finding, lenses_of, planned, reviewed, verdicts
 from tests.scripted_model import Status
 from tests.world import aws_key
@@ -29,9 +30,10 @@ def test_ten_inline_lenses_cost_one_call_and_a_repeat_costs_none(solo, reviewer)
 def test_a_result_is_reused_until_its_diff_lens_or_decisions_change(solo, reviewer):
     solo.commit({"src/cart.py": GOOD})
 
-    def asked(*flags):
+    def asked(fresh=False):
         reviewer.model.play(reviewer.answer)
-        solo.kb("review", "--diff", "HEAD~", *flags)
+        done = solo.call(reviews.review, reviews.ReviewRequest(diff="HEAD~"), fresh=fresh)
+        assert done.exit_code == 0
         return sorted(lens for each in reviewer.model.requests for lens in lenses_of(each))
 
     every = asked()
@@ -41,7 +43,7 @@ def test_a_result_is_reused_until_its_diff_lens_or_decisions_change(solo, review
     assert asked() == []
     solo.write({".gitkb/lenses/security.md": "---\n---\n## Looks for\n- Anything odd.\n"})
     assert asked() == ["security"]
-    assert asked("--fresh") == every
+    assert asked(fresh=True) == every
     solo.api().entries.decide("Money is whole cents", "Floats drift.", files=["src/**"])
     assert asked() == ["acceptance", *every]
     assert "ADR-2: Money is whole cents. Floats drift." in reviewer.model.requests[0].text
