@@ -157,7 +157,9 @@ class Batch:
         clone.configure(verify=[f"({apart}) && {note}"])
         self.before = scene.remote.tip("main")
         self.cards = [clone.offer({file: "done\n"})[0] for file in self.files]
-        self.culprit = self.cards[pair[1]] if pair else None
+        # The later of the two is sent back. After a peer's largest clock, that goes by their ids.
+        in_order = list(scene.records())
+        self.culprit = max((self.cards[n] for n in pair or ()), key=in_order.index, default=None)
 
     def _require_verified(self):
         for repository in (self.scene.remote, self.scene.clone):
@@ -168,12 +170,14 @@ class Batch:
     def conclude(self, result):
         scene, clone = self.scene, self.scene.clone
         self._require_verified()
-        assert clone.kb(*self.args, code=None).code in (0, 1)
+        again = clone.kb(*self.args, code=None)
+        said = f"{self.cards}, of which {self.culprit} fails:\n{result.all}\n{again.all}"
+        assert again.code in (0, 1), said
         self._require_verified()
         subjects = scene.remote.git("log", "--format=%s", "main")
         for card, file in zip(self.cards, self.files, strict=True):
             has_landed = card != self.culprit
-            assert subjects.count(f"Merge card {card[:8]}") == has_landed
+            assert subjects.count(f"Merge card {card[:8]}") == has_landed, said
             assert (clone.path / file).exists() == has_landed
             if has_landed:
                 scene.acknowledged[card] = {"status": "complete"}
