@@ -32,17 +32,24 @@ LONG_TESTS = (
     "tests/cli/test_completion.py",  # real shells
     "tests/cli/test_lazy_imports.py",
     "tests/cli/test_manual.py",
+    "tests/compat/test_misread_imports.py",  # these four run the released version too
+    "tests/compat/test_mixed_team.py",
+    "tests/compat/test_new_rules.py",
+    "tests/compat/test_planning_and_documents.py",
     "tests/compat/test_promises.py::test_no_json_field",  # hundreds of commands
     "tests/compat/test_web_routes.py",
     "tests/docs/test_examples.py::test_the_examples_run",
     "tests/faults/",
+    "tests/fuzz/test_properties.py",
     "tests/landing/test_broken_worktrees.py",
     "tests/lenses/test_rules_outlast_limits.py",  # thousands of files
     "tests/lenses/tools/test_audits.py",
     "tests/mcp/test_ending.py",
     "tests/remotes/",  # real servers, terminals and waits
+    "tests/setup/test_hook_files.py",  # real hook managers
     "tests/setup/test_sparse_clones.py",
     "tests/store/test_disk.py",
+    "tests/store/test_plain_git.py",
     "tests/test_limits.py",
 )
 WITHOUT_TLS = {"hub", "model"}  # the scripted servers
