@@ -66,6 +66,7 @@ def read_text(data: bytes, source: str) -> str:
 
 
 def _first_bad_line(data: bytes, encoding: str) -> int:
+    """Return the line to name when a file is refused. No text is taken from this reading."""
     try:
         data.decode(encoding)
     except UnicodeDecodeError as error:
